@@ -72,7 +72,9 @@ class _Cover:
 
     def follow(self, tolerance: float, sample: Sampler, initial: Array, is_search: bool = False) -> Sampled:
         trains = (
-            SampledTrain.of(sample, partial(first.follow, tolerance), cycles, initial, tolerance)
+            SampledTrain.of(
+                sample, partial(first.follow, tolerance, is_search=is_search), cycles, initial, tolerance, is_search
+            )
             for first, cycles in self.long_trains
         )
         crowded = (crowd.follow(sample, initial, tolerance, is_search) for crowd in self.crowds)

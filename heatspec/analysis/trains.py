@@ -25,6 +25,7 @@ _PARTS = 32  # into which a block is divided to close in on a time
 _STEEPEST = 60.0
 _FAINT = 1e-3  # of the most heated point: one that warms by less counts as warming by this
 _MOST_BLOCKS = 400
+_CEM43_IN_SEARCH = 1e-3  # its many points each pass the kink in another cycle, and none looks for that dose
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,7 @@ class SampledTrain:
         cycles: tuple[float, float, int],
         initial: Array,
         tolerance: float,
+        is_search: bool,
     ) -> "SampledTrain":
         """`cycles` are the start, the period and the count. `first` follows a sampler through the first of them."""
         start, period, count = cycles
@@ -79,7 +81,7 @@ class SampledTrain:
             return np.concatenate(found).reshape(len(t), -1)
 
         sampled = first(side_by_side, np.tile(initial, len(numbers)))
-        return cls(sampled, numbers, start, period, _first_blocks(count))._refined(tolerance)
+        return cls(sampled, numbers, start, period, _first_blocks(count))._refined(tolerance, is_search)
 
     def history(self) -> History:
         first, (numbers, counts) = self._first, _summation_rule(self.blocks)
@@ -120,7 +122,7 @@ class SampledTrain:
                 return self._with_blocks(edges)
             edges = np.union1d(edges, (edges[:-1] + sizes // 2)[is_long])
 
-    def _refined(self, tolerance: float) -> "SampledTrain":
+    def _refined(self, tolerance: float, is_search: bool) -> "SampledTrain":
         """Halves the blocks in which a steep dose would be summed wrongly, or a peak could hide."""
         values, edges = self._values, self.blocks
         phases = np.column_stack([values.max(axis=1).argmax(axis=1), values.min(axis=1).argmin(axis=1)])
@@ -129,6 +131,7 @@ class SampledTrain:
         rises = np.maximum(rises, max(_FAINT * rises.max(), NO_CHANGE / tolerance))[:, None, None]
         hottest = extremes[..., :1].max(axis=1, keepdims=True)
         tops = (extremes[..., :1] - hottest) / rises
+        allowed = np.repeat([tolerance, max(tolerance, _CEM43_IN_SEARCH * is_search)], len(tops))[:, None]
 
         def doses(edges: Array) -> Array:
             """In each block. CEM43 is among them for its kink."""
@@ -144,7 +147,7 @@ class SampledTrain:
             middles = (edges[1:] + edges[:-1]) // 2
             halves = doses(np.append(np.column_stack([edges[:-1], middles]), edges[-1]))
             halves = halves[:, ::2] + halves[:, 1::2]
-            is_rough = np.abs(doses(edges) - halves) > tolerance * halves.sum(axis=1, keepdims=True)
+            is_rough = np.abs(doses(edges) - halves) > allowed * halves.sum(axis=1, keepdims=True)
             is_rough = is_rough.reshape(2, len(tops), -1).any(axis=0)
             first, middle, last = (self._at(each, tops)[..., 0] for each in (edges[:-1], middles, edges[1:] - 1))
             is_rough |= _hides_peak(first, middle, last, tolerance)

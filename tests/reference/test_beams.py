@@ -81,3 +81,15 @@ def test_the_lesion_ends_where_the_damage_is_one():
     probes = heatspec.run(problem | {"probes": rim | {"bottom": f"{lesion['depth_m']} m"}}).summary["probes"]
     assert probes.pop("bottom")["damage"] == pytest.approx(1, rel=1e-4)
     assert max(probe["damage"] for probe in probes.values()) == pytest.approx(1, rel=2e-3)
+
+
+def test_layers_of_one_diffusivity_give_what_nearly_equal_ones_do():
+    """Their radial modes share one decomposition in depth, which any difference between the layers rules out."""
+
+    def probes(conductivity):
+        layers = [layer(0.001, name="upper"), layer(0.01, name="lower") | {"conductivity": f"{conductivity} W/(m K)"}]
+        places = {"centre": "0 mm", "aside": {"depth": "1.2 mm", "radius": "0.8 mm"}}
+        source = flux(2e4, beam=FLAT_TOP, schedule={"duration": "0.1 s", "period": "0.5 s", "count": 4})
+        return heatspec.run(spec(layers, 4.0, sources=[source], probes=places)).samples.probes - 37
+
+    assert change_error(probes(K), probes(K * (1 + 1e-9))) < 1e-6

@@ -16,6 +16,7 @@ from heatspec_backends.fd.phase import Phase, Reader, at_radii
 # A response is bounded within pi / 2 of the real logarithms. On pieces this wide, each node gains a factor of four.
 _WIDTH, _RULE = 1.5, gauss(16)
 _MOST_LOADS = 12
+_RADIAL_AT_ONCE = 16
 _FEW_KNOTS = 100  # with more, every mode's state at each is too costly even for a few times
 
 
@@ -70,10 +71,14 @@ class CommonRates:
     def _gathered(self, read: Reader, across: Array) -> Array:
         """Shaped (load x common rate, depth, radius)."""
         shapes, (neighbours, own) = read(self._phase.shapes).transpose(1, 2, 0), self._weights
-        found = np.empty((len(shapes), len(self._loads), len(self._rates), shapes.shape[-1]))
-        for top in range(0, len(shapes), 16):  # radial modes
-            some = slice(top, top + 16)
+
+        def of_radial_modes(some: slice) -> Array:
             weights = np.zeros((*own[some].shape[:2], len(self._rates)))
             np.put_along_axis(weights, neighbours[some], own[some], axis=2)
-            np.matmul(weights.mT[:, None], (self._loads[:, some] * shapes[some]).swapaxes(0, 1), out=found[some])
-        return at_radii(found.reshape(len(shapes), -1, shapes.shape[-1]), across)
+            found = weights.mT[:, None] @ (self._loads[:, some] * shapes[some]).swapaxes(0, 1)
+            return np.asarray(found.reshape(len(found), -1, shapes.shape[-1]))
+
+        groups = [slice(top, top + _RADIAL_AT_ONCE) for top in range(0, len(shapes), _RADIAL_AT_ONCE)]
+        if len(across) < _RADIAL_AT_ONCE:  # the sum is then smaller than its terms
+            return np.asarray(sum(at_radii(of_radial_modes(some), across[:, some]) for some in groups))
+        return at_radii(np.concatenate([of_radial_modes(some) for some in groups]), across)

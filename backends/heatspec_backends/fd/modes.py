@@ -37,11 +37,15 @@ class Spectrum:
             band, self._centre = _without_centre(band)
             capacity = np.concatenate([capacity[1:2], capacity[1:]])
         self._root = np.sqrt(capacity)
+        self._added = sinks / capacity
+        # With one diffusivity a in all layers, a radial mode has the modes of a wide beam, each faster by a kappa^2.
+        is_separable = len(sinks) > 1 and np.allclose(self._added, self._added[:, :1], 1e-12, 0.0)
+        self._wide = Spectrum(band, capacity, 0 * sinks[:1], span, effort) if is_separable else None
         self._shape = sinks.shape
         below = np.minimum(np.arange(len(band))[:, None] + np.arange(len(capacity)), len(capacity) - 1)
         # The radial modes are uncoupled, so they lie end to end in one band.
         self._band = np.tile(band / (self._root * self._root[below]), len(sinks))
-        self._band[0] += (sinks / capacity).ravel()
+        self._band[0] += self._added.ravel()
         self._span, self._effort = span, effort
         self._shift = 1 / math.sqrt(span[0] * span[1])
         self._factor = self._factorise(self._shift)
@@ -53,6 +57,11 @@ class Spectrum:
         A few modes are accurate where the capacity is, which in curved layers leaves out the innermost nodes. By
         reciprocity, those are accurate too if the modes can follow a load on them.
         """
+        if self._wide and (factors := _as_products(loads / self._root)):
+            across, down = factors
+            wide = self._wide.modes(down * self._root)
+            shapes = wide.shapes.repeat(len(self._added), axis=1)
+            return Modes(wide.rates + self._added[:, :1], shapes, across * wide.loads)
         if self._centre is not None:
             loads = loads + loads[..., :1] * self._centre
             loads[..., 0] = 0.0
@@ -142,6 +151,15 @@ class Spectrum:
         radial, count, size = vectors.shape
         solved, _ = lapack.dpbtrs(factor, vectors.transpose(1, 0, 2).reshape(count, -1).T, lower=1)
         return np.asarray(solved.T.reshape(count, radial, size).transpose(1, 0, 2))
+
+
+def _as_products(loads: Array) -> tuple[Array, Array] | None:
+    """Each load as a column over the radial modes times a row over the nodes, if all are such products."""
+    largest = np.abs(loads).sum(axis=2, keepdims=True).argmax(axis=1, keepdims=True)
+    down = np.take_along_axis(loads, largest, axis=1)
+    across = loads @ down.mT / (down @ down.mT + 1e-300)
+    misses = np.abs(loads - across * down).max(axis=(1, 2))
+    return (across, down) if (misses <= 1e-12 * np.abs(down).max(axis=(1, 2))).all() else None
 
 
 def _without_centre(band: Array) -> tuple[Array, Array]:

@@ -75,11 +75,7 @@ class Cells:
             return figure(nodes[:, DEPTH].ravel(), np.zeros(nodes[:, DEPTH].size)).reshape(len(self), -1, 1)
         grid = np.indices((len(rule.nodes),) * self.dimensions)
         places = np.stack([nodes[:, axis, index] for axis, index in enumerate(grid)], axis=-1)
-        x, r = as_points(places.reshape(-1, self.dimensions))
-        # Neighbours share their faces.
-        (depths, row), (radii, column) = np.unique(x, return_inverse=True), np.unique(r, return_inverse=True)
-        pairs, point = np.unique(row * len(radii) + column, return_inverse=True)
-        return figure(depths[pairs // len(radii)], radii[pairs % len(radii)])[point].reshape(places.shape[:-1])
+        return figure(*as_points(places.reshape(-1, self.dimensions))).reshape(places.shape[:-1])
 
     def across(self, low: Array, high: Array) -> "Cells":
         """Each of these cells on the axis, repeated between each pair of lateral corners."""

@@ -55,7 +55,7 @@ class History:
     def final(self) -> Array:
         return self.values[:, self.last_panel, -1]
 
-    def at_points(self, chosen: np.ndarray) -> "History":
+    def at_points(self, chosen: np.ndarray | slice) -> "History":
         return self.with_values(self.values[chosen], self.initial[chosen])
 
     def with_values(self, values: Array, initial: Array) -> "History":

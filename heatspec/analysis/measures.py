@@ -16,6 +16,7 @@ _LOG_LARGEST = math.log(sys.float_info.max) - 1
 # leaves well away from the level, and little enough for a polynomial to bear it.
 _MADE_UP = 5.0
 CEM43_KINK = 43.0  # degC
+_PANELS_AT_ONCE = 4000  # over all points. Their doses then stay in the cache, which halves the time.
 _SCAN = (1 - np.cos(np.linspace(0, np.pi, 257)[1:])) / 2
 _TO_SCAN = RULE.basis(_SCAN).T
 _FIRST_NODE = int(np.searchsorted(_SCAN, RULE.nodes[0]))
@@ -74,8 +75,11 @@ def from_log(log_dose: Array) -> Array:
 
 def log_dose(history: History, rate: LogRate) -> Array:
     """At each point."""
-    rows = Rows.of(history)
-    return log_integrals(rows, rate, rows.point)
+    count, found = max(1, _PANELS_AT_ONCE // len(history.low)), []
+    for first in range(0, len(history.values), count):
+        rows = Rows.of(history.at_points(slice(first, first + count)))
+        found.append(log_integrals(rows._replace(point=first + rows.point), rate, rows.point))
+    return np.concatenate(found)
 
 
 def peaks(history: History) -> tuple[Array, Array]:

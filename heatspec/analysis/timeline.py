@@ -15,8 +15,9 @@ from heatspec.model.arrays import EMPTY, Array, between, distinct
 from heatspec.model.clocks import Clock, stretches, walked
 from heatspec.model.problem import Problem
 from heatspec.model.solution import Sampler, Solution
+from heatspec.model.symmetry import folded
 
-_CYCLES_OF_LONG_TRAIN = 60  # about so many are sampled, or stand for it
+_CYCLES_OF_LONG_TRAIN = 35  # about so many are sampled, or stand for it
 _PANELS_AT_ONCE = 300_000  # over all points, which keeps a History under 50 MB once its panels are split
 # At up to so many points, a long train is sampled closely wherever one of them passes a jump in the rate of damage.
 # The cost grows as their square. A search has blocks of 0.6 % of the train, and what it finds is read closely.
@@ -86,6 +87,15 @@ def _panels_of(edges: list[Array], fewest: int) -> Panels:
     return graded_panels(starts, lengths, fewest)
 
 
+def _distinct_points(x: Array, r: Array) -> tuple[Array, Array, np.ndarray]:
+    """And which of them each point is. Neighbouring cells share their faces, and mirror images their temperatures."""
+    if not r.any():
+        return x, r, np.arange(len(x))
+    (depths, row), (radii, column) = np.unique(x, return_inverse=True), np.unique(r, return_inverse=True)
+    pairs, point = np.unique(row * len(radii) + column, return_inverse=True)
+    return depths[pairs // len(radii)], radii[pairs % len(radii)], point
+
+
 class Timeline:
     """The panels that cover a solution's run, or the part of it up to a time."""
 
@@ -136,12 +146,13 @@ class Timeline:
         searching._is_search = True
 
         def figure(x: Array, r: Array) -> Array:
+            x, r, point = _distinct_points(x, folded(self._problem, r))
             groups = scans[0][0].neighbourhoods(r, scans[0][1].radius) if scans else [np.arange(len(x))]
             parts = [at for group in groups for at in np.array_split(group, 1 + len(group) // count)]
             found = np.concatenate(
                 [measure(searching.history([solution], x[at], r[at], tolerance), x[at]) for at in parts]
             )
-            return np.asarray(found[np.argsort(np.concatenate(parts))])
+            return np.asarray(found[np.argsort(np.concatenate(parts))[point]])
 
         return figure
 

@@ -176,8 +176,10 @@ class SampledTrain:
         return np.asarray(np.linalg.pinv(self._basis(self.numbers)))
 
     def _basis(self, numbers: Array) -> Array:
+        """Chebyshev's polynomials, cos(n arccos x)."""
         shares = np.log1p(numbers / WALKED) / math.log1p(self.numbers[-1] / WALKED)
-        return np.asarray(chebyshev.chebvander(2 * shares - 1, len(self.numbers) * 5 // 6))
+        angles = np.arccos(np.minimum(2 * shares - 1, 1.0))
+        return np.asarray(np.cos(np.outer(angles, np.arange(len(self.numbers) * 5 // 6 + 1))))
 
     def _at(self, numbers: Array, values: Array) -> Array:
         """From values at the sampled cycles, which run along the second of three axes."""

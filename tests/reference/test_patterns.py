@@ -8,6 +8,7 @@ from scipy.integrate import quad
 from scipy.optimize import brentq, minimize
 
 import heatspec
+from heatspec.model.symmetry import folded
 
 K, CAPACITY, WIDTH = 0.5, 4e6, 2e-4  # the last is the radius at 1/e
 ALPHA = K / CAPACITY
@@ -129,6 +130,26 @@ def test_a_spot_off_the_axis_gives_the_same_figures_moved():
     there = moved.temperature([0, 1e-4], [0.2, 0.5], y=[3e-4, 5e-4], z=-4e-4)
     assert there == pytest.approx(plain.temperature([0, 1e-4], [0.2, 0.5], [0, 2e-4]), abs=2e-4)
     assert moved.temperature(0, 0.1, y=[0, 1e-4, 2e-4], z=[0, 1e-4]).shape == (1, 1, 3, 2)
+
+
+@pytest.mark.parametrize(
+    ("placing", "images"),
+    [
+        ({"grid": {"count": [3, 3], "pitch": "0.5 mm"}}, 8),
+        ({"grid": {"count": [3, 2], "pitch": "0.5 mm"}}, 4),
+        ({"centres": [["1 mm", "0 mm"], ["0 mm", "2 mm"], ["0 mm", "0 mm"]]}, 1),
+        ({"centres": [["1 mm", "-1 mm"], ["-1 mm", "1 mm"]]}, 2),
+        ({"path": [["0 s", "-1 mm", "0 mm"], ["0.3 s", "1 mm", "0 mm"]]}, 2),
+        ({"path": [["0 s", "-1 mm", "-1 mm"], ["0.1 s", "1 mm", "0 mm"], ["0.3 s", "-1 mm", "1 mm"]]}, 1),
+    ],
+)
+def test_a_search_folds_only_places_that_have_one_temperature(placing, images):
+    result = heatspec.run(half_space(0.018, placing, {"duration": "0.3 s"}, 0.5))
+    places = 1e-4 * np.array([y + 1j * z for a, b in ((2, 5), (5, 2)) for y in (-a, a) for z in (-b, b)])
+    kept = folded(result.problem, places)
+    own, other = (result.solution.temperature(0.0, [0.1, 0.4], each) for each in (places, kept))
+    assert other == pytest.approx(own, abs=1e-5)
+    assert len(set(kept)) == 8 // images
 
 
 def test_the_hottest_place_and_the_lesion_may_lie_between_spots():

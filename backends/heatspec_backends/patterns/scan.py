@@ -134,7 +134,7 @@ class ScanResponse:
         return math.prod((level(t) for level in self._levels), start=self._schedule.is_on(t) if switched else 0 * t + 1)
 
     def amplitudes(self, depths: Array) -> tuple[Array, Array]:
-        """Those of a few shapes in depth, shaped (rate, radial node, shape), and how much of each a depth has."""
+        """Those of a few shapes in depth, shaped (radial node, shape, rate), and how much of each a depth has."""
         if (key := depths.tobytes()) not in self._amplitudes:  # a search returns to its depths
             if len(self._amplitudes) > _MOST_KEPT:
                 self._amplitudes.clear()
@@ -143,7 +143,7 @@ class ScanResponse:
             gains = np.diff(steps[::3, ::2], axis=0, prepend=0.0).reshape(-1, len(depths))
             _, sizes, shapes = np.linalg.svd(np.linalg.qr(gains, mode="r"), full_matrices=False)
             shapes = shapes[: max(1, np.count_nonzero(sizes > _SMALLEST_SHAPE * self._aim * sizes[0]))]
-            self._amplitudes[key] = fit.amplitudes(steps @ shapes.T, rank), shapes
+            self._amplitudes[key] = np.moveaxis(fit.amplitudes(steps @ shapes.T, rank), 0, -1).copy(), shapes
         return self._amplitudes[key]
 
     def _steps(self, depths: Array) -> Array:
@@ -180,12 +180,12 @@ class ScanResponse:
 
 
 class _Terms:
-    """At each place and depth in turn. Its arrays end in the axes (rate, place x shape)."""
+    """At each place and depth in turn. Its arrays end in the axes (place x shape, rate)."""
 
     def __init__(self, response: ScanResponse, depths: Array, places: np.ndarray) -> None:
         amplitudes, self._shapes = response.amplitudes(depths)
         self._size = len(places) * len(self._shapes)
-        entering = np.zeros((len(response.rates), self._size))
+        entering = np.zeros((self._size, len(response.rates)))
         self._starts, self._parts = np.array([each.start for each in response.stretches]), []
         for stretch in response.stretches:
             self._parts.append(part := _Cycles(response, stretch, amplitudes, places, entering))
@@ -218,15 +218,13 @@ class _Cycles:
         self._per_block = max(1, _VALUES_AT_ONCE // (len(response.nodes) * self.entering.size))
         self._kept: tuple[int, Array] = -1, EMPTY
         self._added = np.zeros((len(self._edges), *self.entering.shape))  # by each edge of one cycle
-        weights, left = self._weights(self._widths, np.ones(len(self._widths))), decay(self._widths, rates)[..., None]
+        weights, left = self._weights(self._widths, np.ones(len(self._widths))), decay(self._widths, rates)
         for panel, levels in enumerate(self._levels):
             np.multiply(left[panel], self._added[panel], out=self._added[panel + 1])
             if levels.any():
-                self._added[panel + 1] += np.einsum("nl,nlp->lp", weights[panel], self._force(panel))
-        self._both = np.concatenate([self.entering, self._added[-1]])
-        self.leaving = np.einsum(
-            "kl,klp->lp", self._shares(np.array([cycles])).reshape(2, -1), self._both.reshape(2, len(rates), -1)
-        )
+                self._added[panel + 1] += np.einsum("nl,npl->pl", weights[panel], self._force(panel))
+        self._both = np.hstack([self.entering, self._added[-1]])
+        self.leaving = np.add(*np.hsplit(self._shares(np.array([cycles])) * self._both, 2))
 
     def __call__(self, t: Array) -> Array:
         (start, period, cycles, _), rates = self.stretch, self.response.rates
@@ -240,17 +238,15 @@ class _Cycles:
         panels = np.searchsorted(self._edges[1:-1], phases)
         since = phases - self._edges[panels]
         weights, left = self._weights(since, since / self._widths[panels]), decay(since, rates)
-        own, firsts = np.empty((len(phases), self.entering.shape[1])), np.flatnonzero(np.diff(panels, prepend=-1))
+        own, firsts = np.empty((len(phases), len(self.entering))), np.flatnonzero(np.diff(panels, prepend=-1))
         for low, high in zip(firsts.tolist(), [*firsts[1:].tolist(), len(panels)], strict=True):
-            own[low:high] = left[low:high] @ self._added[panel := int(panels[low])]
+            own[low:high] = left[low:high] @ self._added[panel := int(panels[low])].T
             if self._levels[panel].any():
-                own[low:high] += weights[low:high].reshape(high - low, -1) @ self._force(panel).reshape(
-                    -1, own.shape[1]
-                )
+                own[low:high] += (weights[low:high].swapaxes(0, 1) @ self._force(panel).mT).sum(axis=0)
         shares, left = self._shares(cycle), decay(phases - start, rates)[which]
         if cycles == 1:
-            return np.asarray(own[which] + left @ self.entering)
-        return np.asarray(own[which] + (shares * np.tile(left, 2)) @ self._both)
+            return np.asarray(own[which] + left @ self.entering.T)
+        return np.asarray(own[which] + (shares * np.tile(left, 2)) @ self._both.T)
 
     def _shares(self, cycles: Array) -> Array:
         """After so many whole cycles: of what entered, and then of what one cycle adds."""
@@ -265,7 +261,7 @@ class _Cycles:
         return np.asarray(self._to_powers.T @ powers * rates)
 
     def _force(self, panel: int) -> Array:
-        """Shaped (node, rate, point). It is worked out for a block of panels at a time."""
+        """Shaped (node, point, rate). It is worked out for a block of panels at a time."""
         block, row = divmod(panel, self._per_block)
         if self._kept[0] != block:
             self._kept = block, self._forces(slice(block * self._per_block, (block + 1) * self._per_block))
@@ -274,12 +270,7 @@ class _Cycles:
     def _forces(self, panels: slice) -> Array:
         response, levels = self.response, self._levels[panels]
         t = self._edges[:-1][panels, None] + self._widths[panels, None] * response.nodes
-        used, weights = response.radii.weights(
-            (self.places - response.scan(t)[..., None]).ravel(), response.pattern.centres
-        )
-        weights = weights.reshape(*t.shape, 1, len(self.places), -1) * levels[..., None, None, None]
-        forces = np.zeros((*t.shape, len(response.rates), len(self.places), self.amplitudes.shape[-1]))
-        for own, force in zip(weights, forces, strict=True):  # each panel needs few of the radial nodes
-            if len(near := np.flatnonzero(own.any(axis=(0, 1, 2)))):
-                np.matmul(own[..., near], self.amplitudes[:, used[near]], out=force)
-        return forces.reshape(*forces.shape[:3], -1)
+        weights = response.radii.weights((self.places - response.scan(t)[..., None]).ravel(), response.pattern.centres)
+        weights.data *= np.repeat(levels, weights.nnz // levels.size)
+        forces = weights @ self.amplitudes.reshape(len(self.amplitudes), -1)
+        return np.asarray(forces.reshape(*t.shape, *self.entering.shape))

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from heatspec.analysis.cells import mesh_of
 from heatspec.discrete.rules import lobatto
-from heatspec.model.arrays import Array, Indices
+from heatspec.model.arrays import Array
 from heatspec.model.pattern import Pattern
 from heatspec.model.problem import Probe, Problem
 from heatspec.model.solution import Sampler, Solution
@@ -24,19 +25,15 @@ class Radii:
         self.edges, self.widths, self._rule = edges, np.diff(edges), lobatto(min(count, _NODES))
         self.nodes = np.append(0.0, edges[:-1, None] + self.widths[:, None] * self._rule.nodes[1:])
 
-    def weights(self, places: np.ndarray, centres: np.ndarray) -> tuple[Indices, Array]:
-        """The nodes that are needed, and their weights in the sum over the centres, shaped (places, those nodes)."""
-        parts = np.array_split(places, 1 + len(places) * len(centres) // _PAIRS_AT_ONCE)
-        weights = np.concatenate([self._summed(np.abs(some[:, None] - centres)) for some in parts])
-        return (used := np.union1d(0, np.flatnonzero(weights.any(axis=0)))), weights[:, used]
-
-    def _summed(self, r: Array) -> Array:
-        block, count = np.searchsorted(self.edges[1:-1], r), len(self._rule.nodes)
+    def weights(self, places: np.ndarray, centres: np.ndarray) -> csr_array:
+        """Of the nodes in the sum over the centres, shaped (places, nodes)."""
+        r, count = np.abs(places[:, None] - centres), len(self._rule.nodes)
+        block = np.searchsorted(self.edges[1:-1], r)
         shares = (r - self.edges[block]) / self.widths[block]
         weights = self._rule.basis(np.minimum(shares, 1.0)) * (shares <= 1)[..., None]  # no heat gets beyond the last
-        nodes = (np.arange(len(r))[:, None] * len(self.nodes) + block * (count - 1))[..., None] + np.arange(count)
-        summed = np.bincount(nodes.ravel(), weights.ravel(), len(r) * len(self.nodes))
-        return np.asarray(summed, dtype=float).reshape(len(r), -1)
+        nodes = (block * (count - 1))[..., None] + np.arange(count)
+        firsts = np.arange(len(places) + 1) * len(centres) * count
+        return csr_array((weights.ravel(), nodes.ravel(), firsts), shape=(len(places), len(self.nodes)))
 
 
 def spot_problem(problem: Problem) -> Problem:
@@ -59,7 +56,9 @@ class SpotsResponse:
     def point_sampler(self, x: Array, places: np.ndarray) -> Sampler:
         radii = Radii(self.solution)
         (depths, depth), (distinct, place) = np.unique(x, return_inverse=True), np.unique(places, return_inverse=True)
-        used, weights = radii.weights(distinct, self.pattern.centres)
+        parts = np.array_split(distinct, 1 + len(distinct) * len(self.pattern.centres) // _PAIRS_AT_ONCE)
+        weights = np.concatenate([radii.weights(some, self.pattern.centres).toarray() for some in parts])
+        weights = weights[:, used := np.union1d(0, np.flatnonzero(weights.any(axis=0)))]
         at_nodes = self.solution.sampler(depths, radii.nodes[used])
         by_depth = np.split(np.argsort(depth, kind="stable"), np.cumsum(np.bincount(depth))[:-1])
 

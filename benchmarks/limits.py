@@ -13,6 +13,7 @@ from pathlib import Path
 
 from timing import readable
 
+from heatspec.model.schedule import MOST_FOLLOWED
 from heatspec.spec import limits
 
 SECONDS = int(os.environ.get("LIMIT_SECONDS", "600"))
@@ -60,10 +61,11 @@ def cases(folder: Path) -> Iterator[tuple[str, dict]]:
     train = {"duration": "10 ns", "period": "20 ns", "count": limits.PULSES}
     yield f"{limits.PULSES:,} pulses", spec([light(20, **train)])
     yield f"{limits.PULSES:,} pulses, nonlinear", spec([light(20, **train)], layers=PERFUSED)
-    other = {"duration": "10 ns", "period": "23.456789 ns", "count": limits.PULSES}
-    yield f"Two trains of {limits.PULSES:,} pulses", spec([light(10, **train), light(10, **other)])
+    train = {"duration": "1 us", "period": "2 us", "count": MOST_FOLLOWED}
+    other = train | {"period": "2.3456789 us"}
+    yield f"Two trains of {MOST_FOLLOWED:,} pulses", spec([light(10, **train), light(10, **other)])
     ramp = {"scale": {"points": [["0 s", 0], ["2 s", 2]]}}
-    yield f"{limits.PULSES:,} pulses, ramped", spec([light(20, **train) | ramp])
+    yield f"{MOST_FOLLOWED:,} pulses, ramped", spec([light(20, **train) | ramp])
     count = limits.TABLE_ROWS - 1
     rows = (f"{n / 10},{0.02 + 0.01 * math.sin(n / 900) + draw(0, 1e-3):.5f}\n" for n in range(count))
     (folder / "log.csv").write_text("time (s),power (W)\n" + "".join(rows))

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from heatspec.discrete.rules import lobatto
 from heatspec.model.arrays import ROUNDING, Array, Indices
@@ -82,17 +83,13 @@ class Grid:
         """Takes values shaped (nodes, ...) to these depths, shaped (depths, ...). An edge reads the block above it."""
         block = np.searchsorted(self.edges[1:-1] + ROUNDING * self.problem.depth, x)
         nodes, weights = self.index[block], self.rule.basis((x - self.edges[block]) / self.widths[block])
-        matrix = None
-        if self.size <= 24 * self.degree:  # one dense product then beats many small ones
+        if self.size <= 24 * self.degree:  # a dense product is then the quicker
             matrix = np.zeros((len(x), self.size))
             matrix[np.arange(len(x))[:, None], nodes] = weights
-
-        def read(nodal: Array) -> Array:
-            flat = nodal.reshape(len(nodal), -1)
-            values = weights[:, None, :] @ flat[nodes] if matrix is None else matrix @ flat
-            return values.reshape(len(x), *nodal.shape[1:])
-
-        return read
+        else:
+            firsts = np.arange(len(x) + 1) * (self.degree + 1)
+            matrix = csr_array((weights.ravel(), nodes.ravel(), firsts), shape=(len(x), self.size))
+        return lambda nodal: (matrix @ nodal.reshape(len(nodal), -1)).reshape(len(x), *nodal.shape[1:])
 
     def conduction(self, conductivity: Array) -> Array:
         """The heat conducted out of each node per kelvin of each other, in LAPACK's band form.

@@ -112,7 +112,9 @@ class Bank:
         if self.is_perturbed:
             middle, solved = self.specs[self.middle], solutions[self.middle]
             solutions.append(context.solve(problem_of(middle, 1.0)) if self.feedback else solved)
-            solutions.append(context.solve(_stronger(problem_of(middle))) if middle.sources else solved)
+            solutions.append(
+                context.solve(problem_of(middle).with_sources_scaled(1 + POWER_STEP)) if middle.sources else solved
+            )
         error = model.diagnostics.details["estimated_error"] if model else 0.0
         return lambda depths: _Solved(
             compile_spec(with_readings(self.spec, rows.times, columns)), solutions, depths, error
@@ -138,11 +140,6 @@ class Bank:
         if not read[1:].all():
             gain = Points(rows.times[:-1], self.feedback.gain * read[1:], step=True)
         return self.feedback.applied(problem, gain, Points(rows.times[read], values[read] + offset))
-
-
-def _stronger(problem: Problem) -> Problem:
-    sources = tuple(replace(each, strength=each.strength * (1 + POWER_STEP)) for each in problem.sources)
-    return replace(problem, sources=sources)
 
 
 def _held(values: Array) -> Array:
@@ -213,7 +210,8 @@ class _RowByRow(Members):
         problems = [self._problem if spec is bank.spec else compile_spec(driven_by(spec, live)) for spec in bank.specs]
         members = [(each, self._sensor) for each in problems]
         if bank.is_perturbed:
-            members += [(problems[bank.middle], self._raised), (_stronger(problems[bank.middle]), self._sensor)]
+            middle = problems[bank.middle]
+            members += [(middle, self._raised), (middle.with_sources_scaled(1 + POWER_STEP), self._sensor)]
         fed = bank.feedback
         problems = [fed.applied(each, Live(self._gain), Live(sensor)) if fed else each for each, sensor in members]
         reference: Any = registry.backend(registry.REFERENCE)

@@ -276,6 +276,13 @@ class Problem:
         found = [self.breaks, *(between(clock.switches_within(0.0, self.end), 0.0, self.end) for clock in self.clocks)]
         return distinct(np.concatenate(found), ROUNDING * self.end / 100)
 
+    def is_at_rest(self, start: float, stop: float) -> bool:
+        """Between two switches: whether a steady start, if it has lasted so far, goes on."""
+        t = np.append(start + (stop - start) * np.linspace(1e-9, 1 - 1e-9, 33), between(self.cuts, start, stop))
+        is_heated = any(each.strength and each.schedule.is_on((start + stop) / 2) for each in self.sources)
+        is_driven = any(np.any(each(t) != each(0.0)) for end in self.boundaries for each in end.functions)
+        return self.starts_steady and not (is_heated or is_driven)
+
     def layer_of(self, x: ArrayLike) -> Indices:
         """An interface belongs to the layer above it."""
         return np.asarray(np.searchsorted(self.edges[1:-1] + ROUNDING * self.depth, x))

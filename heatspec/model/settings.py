@@ -4,11 +4,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 ROUGH_TOLERANCE = 1e-3  # the default where that of FdSettings would take many seconds
+_FINEST = 1e-11  # the least tolerance that rounding lets a solve meet
 
 
 @dataclass(frozen=True)
 class FdSettings:
     tolerance: float = 1e-6
+
+    def closer(self, reached: float | None, excess: float) -> "FdSettings":
+        """After a solve that `reached` this error and left a figure `excess` times further off than it may be."""
+        return FdSettings(max(min(reached or self.tolerance, self.tolerance) / excess, _FINEST))
 
 
 @dataclass(frozen=True)

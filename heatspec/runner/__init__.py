@@ -29,7 +29,6 @@ from heatspec.spec.varying import Curve
 from heatspec.studies.fit import Fitted, fit
 from heatspec.studies.over import RangeResult, measured
 from heatspec.studies.threshold.figures import study_threshold
-from heatspec.studies.threshold.outcome import FINEST
 from heatspec.workers.choice import Workers
 from heatspec.workers.rows import INACCURATE, INFEASIBLE
 
@@ -189,8 +188,7 @@ def _within_tolerance(solver: Solver, problem: Problem, solved: Solution, found:
     if (solved.diagnostics.error or 0.0) <= tolerance and found.error > PEAK_SLACK * tolerance:
         found = injury(solved := solver(replace(problem, watched=tuple(found.places))))
         if found.error > PEAK_SLACK * tolerance and found.is_steep:
-            reached = min(solved.diagnostics.error or tolerance, tolerance)
-            closer = FdSettings(max(reached * tolerance / found.error, FINEST))
+            closer = FdSettings(tolerance).closer(solved.diagnostics.error, found.error / tolerance)
             found = injury(solved := solver(replace(solved.problem, fd=closer)))
     return solved, found
 

@@ -20,7 +20,7 @@ from heatspec.spec import Quantity, Spec
 from heatspec.spec.sections.threshold import factor_key
 from heatspec.studies.threshold.criterion import Criterion
 from heatspec.studies.threshold.line import AlreadyMet, Found, find_threshold, root
-from heatspec.studies.threshold.outcome import FINEST, LOWER, OF_READING, NoThreshold, Solve, Threshold
+from heatspec.studies.threshold.outcome import LOWER, OF_READING, NoThreshold, Solve, Threshold
 
 _MOST_EXTENSIONS = 4
 
@@ -103,8 +103,7 @@ class FactorSearch:
         """With its error. A probe that the sources hardly reach needs a closer solve than the field does."""
         (scale, solution), error = found.line.through, self._own_error(found)
         if error > self.tolerance:
-            reached = min(solution.diagnostics.error or self.tolerance, self.tolerance)
-            closer = FdSettings(max(reached * self.tolerance / error / 4, FINEST))
+            closer = FdSettings(self.tolerance).closer(solution.diagnostics.error, 4 * error / self.tolerance)
             again = self._find(self.solve(replace(solution.problem.with_sources_scaled(1 / scale), fd=closer)))
             if self._own_error(again) < error:
                 return again, self._own_error(again)

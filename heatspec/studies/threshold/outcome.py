@@ -11,7 +11,6 @@ from heatspec.studies.threshold.criterion import Place
 Solve = Callable[[Problem], Solution]
 
 LOWER = 0.99  # a longer run must lower the threshold by 1 % to replace the one by time.end
-FINEST = 1e-11  # the least tolerance that rounding lets a solve meet
 # The error of a peak in K or of a dose's logarithm that comes from reading it off a history, in tolerances. Against
 # closed forms it was under a tenth, and both solutions share it.
 OF_READING = 0.3

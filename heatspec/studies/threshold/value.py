@@ -17,7 +17,7 @@ from heatspec.spec import Quantity
 from heatspec.spec.names import section_of
 from heatspec.spec.ranges import Range
 from heatspec.studies.threshold.criterion import Criterion, Place
-from heatspec.studies.threshold.outcome import FINEST, LOWER, OF_READING, NoThreshold, Solve, Threshold
+from heatspec.studies.threshold.outcome import LOWER, OF_READING, NoThreshold, Solve, Threshold
 from heatspec.studies.threshold.roots import Crossing, Failed, NoCrossing, find_crossing, follow_crossing
 
 
@@ -148,8 +148,8 @@ class ValueSearch:
         found = self._close(rough, until, self._solve, self._tolerance)
         error, allowed, solved = self._own_error(found), self._tolerance * self._size(found.value), self._solved.copy()
         if error > PEAK_SLACK / 2 * allowed:
-            reached = min(solved[found.value].solution.diagnostics.error or self._tolerance, self._tolerance)
-            closer = FdSettings(max(reached * allowed / error / 4, FINEST))
+            reached = solved[found.value].solution.diagnostics.error
+            closer = FdSettings(self._tolerance).closer(reached, 4 * error / allowed)
             again = self._close(found, until, self._solve, self._tolerance, closer)
             if (smaller := self._own_error(again)) < error:
                 return again, smaller

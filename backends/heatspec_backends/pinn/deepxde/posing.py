@@ -99,14 +99,6 @@ def _edges(problem: Problem) -> Array:
             f"the deepxde recipe cannot solve {len(found) - 2} switches together with properties that vary, radiation "
             f"or a changing h. It takes up to {_MOST_WINDOWS - 1}. Set pinn.recipe to tuned, or use the fd backend."
         )
-    while len(found) > 1 and problem.starts_steady and _is_unloaded(problem, found[0], found[1]):
+    while len(found) > 1 and problem.is_at_rest(found[0], found[1]):
         found = found[1:]
     return found
-
-
-def _is_unloaded(problem: Problem, start: float, stop: float) -> bool:
-    t = start + (stop - start) * np.linspace(1e-9, 1 - 1e-9, 33)
-    t = np.append(t, problem.cuts[(problem.cuts > t[0]) & (problem.cuts < t[-1])])
-    functions = [function for end in problem.boundaries for function in end.functions]
-    is_heated = any(source.schedule.is_on((start + stop) / 2) for source in problem.sources)
-    return not is_heated and all(np.all(function(t) == function(0.0)) for function in functions)

@@ -98,8 +98,7 @@ def _sources(window: PosedWindow, x: Array, t: Array) -> Array:
     """In W/m^3. As far as they can, they are the lifts' own, which leave out ripples too fine to matter."""
     frozen, posed = window.folding.frozen, window.posed
     heat = frozen.capacity * np.array([window.closed_form.heating(layer, row) for layer, row in enumerate(x)])
-    margin = 1e-9 * frozen.thickness  # an edge reads its own layer's source
-    x = np.clip(x, frozen.edges[:-1, None] + margin, frozen.edges[1:, None] - margin)
+    x = frozen.inside(x)
     heat += sum(source.strength * source.profile(x, posed.times(t)) for source in posed.sources)
     return np.asarray(heat - sum(source.strength * source.profile(x, at) for source, at in window.lifted))
 

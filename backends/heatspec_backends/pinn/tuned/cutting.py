@@ -22,7 +22,7 @@ def window_edges(problem: Problem) -> list[float]:
     """From the first time at which anything happens to the end. That may be the end alone."""
     marks = distinct(np.concatenate([problem.switches(), problem.cuts]), ROUNDING * problem.end / 100)
     switches = [0.0, *marks.tolist(), problem.end]
-    while len(switches) > 1 and _is_at_rest(problem, switches[0], switches[1]):
+    while len(switches) > 1 and problem.is_at_rest(switches[0], switches[1]):
         del switches[0]
     edges, settling = switches[:1], _settling_time(problem)
     for start, stop in pairwise(switches):
@@ -73,10 +73,3 @@ def _settling_time(problem: Problem) -> float:
         return math.inf
     slowest = float(FrozenLayers.at(problem, np.zeros(len(problem.layers)), 0.0).decay.min())
     return 10 / slowest if slowest else math.inf
-
-
-def _is_at_rest(problem: Problem, start: float, stop: float) -> bool:
-    t = start + (stop - start) * np.linspace(0.01, 0.99, 50)
-    heated = any(source.strength and source.schedule.is_on(t[0]) for source in problem.sources)
-    moved = any(np.any(f(t) != f(0.0)) for end in problem.boundaries for f in end.functions)
-    return problem.starts_steady and not heated and not moved

@@ -61,6 +61,11 @@ class FrozenLayers:
     def decay(self) -> Array:
         return self.sink / self.capacity
 
+    def inside(self, x: Array) -> Array:
+        """Depths shaped (layers, points), moved off the edges, so that each reads its own layer's source."""
+        margin = 1e-9 * self.thickness
+        return np.clip(x, self.edges[:-1, None] + margin, self.edges[1:, None] - margin)
+
     def diffusion_length(self, t: Array | float) -> Array:
         """sqrt(alpha t) in each layer, levelling off at sqrt(alpha / decay)."""
         return np.sqrt(self.diffusivity * t / (1 + self.decay * t))

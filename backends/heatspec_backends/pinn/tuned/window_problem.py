@@ -31,8 +31,7 @@ class WindowProblem:
     def heat(self, x: Array, t: Array) -> Array:
         """W/m^3 from the sources, for x shaped (layers, points)."""
         heat = self.frozen.capacity * np.array([lift.heating(row) for lift, row in zip(self.lifts, x, strict=True)])
-        margin = 1e-9 * self.frozen.thickness  # an edge reads its own layer's source
-        x = np.clip(x, self.frozen.edges[:-1, None] + margin, self.frozen.edges[1:, None] - margin)
+        x = self.frozen.inside(x)
         for source in self.sources:
             if source.profile.varies_in_time:
                 heat += source.strength * (source.profile(x, self.times(t)) - source.profile(x, self.times(0 * t)))

@@ -52,7 +52,7 @@ def test_a_refused_row_changes_nothing(tmp_path, columns):
         (0, {"surface": 35, "bolus": 30}, "not after the last"),
         (np.nan, {"surface": 35, "bolus": 30}, "not after the last"),
         (9, {"surfce": 35, "bolus": 30}, "no 'surface'"),
-        (9, {"surface": -500, "bolus": 30}, "absolute zero"),
+        (9, {"surface": -300, "bolus": 30}, "absolute zero"),
         (9, {"surface": 35, "bolus": 30, "nedle": 36}, "no column 'nedle'"),
         (9, {"surface": np.inf, "bolus": 30}, "not a finite"),
         (9, {"surface": "35", "bolus": 30}, "no unit"),

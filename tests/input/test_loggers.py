@@ -119,6 +119,13 @@ SAME = {
     "date cells": (sheet([["Date", "Time", "Skin (C)"]], lambda at, c: [at.date(), at.time(), c]), {}),
     "time before date": (sheet([["Skin (C)", "Time", "Date"]], lambda at, c: [c, at.time(), at.date()]), {}),
     "dates at midnight": ("Date,Time,Skin (C)\n" + rows("{at:%F} 00:00:00,1899-12-30 {at:%T},{c}"), {}),
+    "extremes above the values": ("Time (s),Skin (C)\nMax,39.5\nMin,36.5\n" + rows("{s},{c}"), {}),
+    "a minimum alone": ("Time (s),Skin (C)\nMin,36.5\n" + rows("{s},{c}"), {}),
+    "a type above the unit": ("Time,Skin (K)\ns,degC\n" + rows("{s},{c}"), {}),
+    "a header again": ("t (s),Skin (C)\n" + rows("{s},{c}").replace("120", "t (s),Skin (C)\n120"), {}),
+    "a zone's name": ("Time,Skin (C)\n" + rows("{at:%m/%d/%Y %r} EST,{c}"), {}),
+    "ctime": ("Time,Skin (C)\n" + rows("{at:%a %b %e %T %Y},{c}"), {}),
+    "seconds after a coarse clock": ("Date,Elapsed (s),Skin (C)\n" + rows("{at:%F %H}:00,{s},{c}"), {}),
     "stored formulas": (with_formulas(SKIN), {}),
     "a sheet by its key": (TWO_SHEETS, {"sheet": "Sheet2"}),
 }  # fmt: skip
@@ -153,6 +160,13 @@ REFUSED = {
     "dates alone": ("Date,Skin (C)\n" + rows("{at:%F},{c}"), {}, "no time of day"),
     "formulas": (with_formulas([""] * 4), {}, "formula has no stored value"),
     "formulas stored as 0": (with_formulas([0] * 4, 'fullCalcOnLoad="1"'), {}, "formula has no stored value"),
+    "against a row of units": ("Time (s),Skin (C)\ns,F\n" + rows("{s},{f}"), {}, "also says"),
+    "another header": ("t (s),Skin (C)\n0,37\n1,38\nt (s),Skin (F)\n2,101\n3,102\n", {}, "differs from the first"),
+    "another in a remark": ("# t (s),Skin (C)\n0,37\n1,38\n# t (min),Skin (C)\n2,39\n", {}, "differs from the first"),
+    "a clock without colons": ("time,Skin (C)\n" + rows("{at:%Y%m%d%H%M},{c}"), SECONDS, "without their colons"),
+    "hundredths": ("Time (mm:ss:cc),Skin (C)\n00:00:00,37\n00:10:25,38\n", {}, "parts of a second"),
+    "summer time": ("Time,Skin (C)\n01:59:00 CET,37\n03:01:00 CEST,38\n", {}, "time zone changes"),
+    "type K": ("t (s),Skin (K)\n" + rows("{s},{c}"), {}, "thermocouple's type"),
     "two sheets": (TWO_SHEETS, {}, "`sheet` to one of: Sheet1, Sheet2"),
 }
 
@@ -179,6 +193,19 @@ def test_date_order_settles_uneven_dates(tmp_path):
     assert "`date_order`" in refusal_of(changes(tmp_path, text, {}))
     ends = [spec_with(changes(tmp_path, text, {"date_order": order})).end / 86400 for order in ("dmy", "mdy")]
     assert ends == [92, 63]
+
+
+def test_milliseconds_finish_a_clock(tmp_path):
+    log = "Number,Date&Time,ms,Skin\nNO.,Time,ms,degC\n" + "".join(
+        f"{n + 1},2025/06/09 09:00:0{n // 2},{n % 2 * 500},37\n" for n in range(4)
+    )
+    assert spec_with(changes(tmp_path, log, {})).readings.times.tolist() == [0, 0.5, 1, 1.5]
+
+
+@pytest.mark.parametrize("code", [6553.5, 1372, -200, -273.15, -888.88, 1e30])
+def test_a_reading_that_no_thermometer_gives_is_missing(tmp_path, code):
+    spec = spec_with(changes(tmp_path, f"t (s),Skin (C)\n0,37\n1,{code}\n2,38\n", {}))
+    assert np.isnan(spec.readings.column("Skin")).tolist() == [False, True, False]
 
 
 def test_missing_readings_are_counted(tmp_path):

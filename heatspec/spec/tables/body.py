@@ -27,15 +27,21 @@ def find_body(rows: list[Row], name: str) -> tuple[list[Row], list[Row]]:
         body.pop()
     if first and len(rows[first - 1].cells) == len(body[0].cells) - 1 and body[0].text.startswith('"1"'):
         body = [row._replace(cells=row.cells[1:]) for row in body]  # R gives its index no heading
-    return rows[:first], body
+    return [row for row in rows[:first] if not _is_summary(row)], body
 
 
 def _is_footer(row: Row) -> bool:
     """Totals or text. A row of values whose first cell is mistyped does not count, so that it is refused."""
     lead, *rest = row.filled
     if rest and is_amount(rest[0]):
-        return _SUMMARY.fullmatch(lead) is not None
+        return _is_summary(row)
     return not is_value(lead) and re.search(r"[^\W\d]{3}|^\D*$", lead) is not None
+
+
+def _is_summary(row: Row) -> bool:
+    """As "Min,35.2" is, whose first cell is no unit."""
+    lead, *rest = row.filled
+    return bool(rest) and is_amount(rest[0]) and _SUMMARY.fullmatch(lead) is not None
 
 
 def _first_values(rows: list[Row]) -> int | None:
@@ -61,7 +67,7 @@ def _is_title(rows: list[Row], index: int) -> bool:
 def _is_faulty_values(rows: list[Row], index: int) -> bool:
     """Whether a row just above sound values is one of them, with a gap or a typing error."""
     row, below = rows[index], rows[index + 1]
-    if row.is_comment or len(row.cells) > len(below.cells):
+    if row.is_comment or len(row.cells) > len(below.cells) or _is_summary(row):
         return False
     lead, *rest = row.filled
     if is_value(lead):
@@ -71,6 +77,15 @@ def _is_faulty_values(rows: list[Row], index: int) -> bool:
 
 def _is_header(rows: list[Row], index: int) -> bool:
     return index >= 0 and any(Heading(cell).states_a_unit for cell in rows[index].cells)
+
+
+def check_repeats(rows: list[Row], header: list[Row], body: list[Row], name: str) -> None:
+    """Refuses a header that comes again with other names or units, as in two logs that were joined."""
+    leads = {Heading(row.cells[0]).name for row in header} - {""}
+    known, values = {tuple(row.filled) for row in rows if row.line < body[0].line}, {row.line for row in body}
+    for row in (row for row in rows if row.line not in values and row.line < body[-1].line):
+        if tuple(row.filled) not in known and Heading(row.cells[0]).name in leads:
+            raise row.refuse(name, "this header differs from the first. Save each part as a file of its own.")
 
 
 def check_ending(body: list[Row], file: File) -> None:

@@ -13,8 +13,8 @@ from heatspec.spec.text.units import is_unit
 # What spreadsheets, libraries and loggers write where there is no value.
 _MISSING = re.compile(r"[-+*]*|[?.]|-?nan|n/?a|n\.a\.|<na>|nat|null|none|missing|open|[+-]?over|ol|burnout|err(or)?")
 # What loggers write in place of a temperature when the sensor is open or out of range.
-_CODES = [127, 99, 99.9, 99.99, 888.88, 999, 999.9, 999.99, 6999, 7999, 9999, 9999.9, 99999, 3276.7, 3276.8, 32767,
-          32768, 9.9e37]  # fmt: skip
+_CODES = [-273.2, -273.15, -273.1, -273, -270, -200, -127, -99.99, -99.9, -99, 999, 999.9, 999.99, 1370, 1372]
+_READABLE = (-460, 3000)  # degrees of any scale. Whatever lies outside is a code too.
 _APART = 50  # degrees; nearer than this to the column's other readings, such a number may be a reading
 _NOISE = 0.01  # of a column's largest value: about the accuracy of a power meter
 SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NV|[A-Z/0]+[!?])(?=$|[\s,;|\"])")
@@ -28,10 +28,11 @@ _DATE = re.compile(
 )
 _CLOCK = re.compile(
     r"(?:(?P<days>\d{1,4}) days?,? )?(?P<clock>\d{1,4}(?::[0-5]\d){1,2})(?P<fraction>[.,]\d{1,9}|:\d{3})?"
-    r" ?(?P<half>[ap]\.?m\.?)? ?(?:z|utc|gmt)?(?P<zone>[+-]\d\d(?::?\d\d)?)?",
+    r" ?(?P<half>[ap]\.?m\.?)? ?(?P<place>z|utc|(?-i:[A-Z]{2,3}T)|gmt)?(?P<zone>[+-]\d\d(?::?\d\d)?)?",
     re.IGNORECASE | re.ASCII,
 )
 _MOMENT = re.compile(rf"(?:{_DATE.pattern}(?:[t _]|, |$))?(?:{_CLOCK.pattern})?", re.IGNORECASE | re.ASCII)
+_CTIME = re.compile(rf"(?:mon|tue|wed|thu|fri|sat|sun) ({_MONTH}) +(\d\d?) (.+) (\d{{4}})", re.IGNORECASE)
 _MIDNIGHT = re.compile(r"[T 0:.]*| 12:00(:00)? AM")
 _COMPACT = re.compile(r"(20\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])[T_ -]?([0-2]\d):?([0-5]\d):?([0-5]\d.*)")
 
@@ -42,7 +43,8 @@ def is_missing(cell: str) -> bool:
 
 def without_codes(temperatures: Array) -> Array:
     """With NaN for each code such as -999 that lies far outside the other readings."""
-    is_code = (np.abs(temperatures)[..., None] == _CODES).any(axis=-1) & ((temperatures < 0) | (temperatures >= 999))
+    is_outside = (temperatures < _READABLE[0]) | (temperatures > _READABLE[1])
+    is_code = np.isin(temperatures, _CODES) | (is_outside & np.isfinite(temperatures))
     others = temperatures[~is_code & ~np.isnan(temperatures)]
     low, high = others.min(initial=np.inf) - _APART, others.max(initial=-np.inf) + _APART
     return np.where(is_code & ((temperatures < low) | (temperatures > high)), np.nan, temperatures)
@@ -61,6 +63,8 @@ def moment(cell: str) -> re.Match[str] | None:
     """The parts of a date, a clock time, or both."""
     if cell[:8].isdigit() and (compact := _COMPACT.fullmatch(cell)):  # 20240131140530
         cell = "{}-{}-{} {}:{}:{}".format(*compact.groups())
+    elif cell[:3].isalpha():  # Wed Jan 31 14:05:30 2024
+        cell = _CTIME.sub(r"\1 \2 \4 \3", cell)
     return _MOMENT.fullmatch(plain(cell)) if cell else None
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from heatspec.model.arrays import Array
 from heatspec.spec.faults import shown
-from heatspec.spec.tables.cells import are_dates, counts_rows, is_amount, moment
+from heatspec.spec.tables.cells import are_dates, counts_rows, is_amount, is_number, moment
 from heatspec.spec.tables.table import Table
 from heatspec.spec.text.quantities import TEMPERATURE, TIME
 
@@ -15,6 +15,7 @@ DAY = 86_400
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _UNIX_TIME = 1e8  # s. No run lasts three years, so a larger time counts from some epoch.
 _HOTTEST = 1000  # numbers that stay far from 0 but below this are more likely temperatures than times
+_THEN_PARTS = re.compile(r"(?<!:)\bm+:s+:", re.IGNORECASE)  # as in mm:ss:cc
 _TIME_NAME = re.compile(
     r"((elapsed|rel\w*|run|unix|date)\W?_?)?(time(\W?_?(stamp|elapsed))?|zeit|temps|tiempo)|elapsed|epoch|x_value"
     r"|(?-i:t)|sec(ond)?s?|millis(econds)?|minutes|hours",
@@ -40,6 +41,8 @@ def find_time(table: Table, unit: str | None, key: str, otherwise: str = "") -> 
     named = [each for each in columns if each in timed + bare and _TIME_NAME.fullmatch(headings[each].name)]
     dates, counter = are_dates(table.columns[first]), counts_rows(table.columns[first])
     daily = dates and len(set(table.columns[first])) == len(table.rows)
+    if clocks and (finer := [each for each in timed if each in named and _is_finer(table, each, clocks[0])]):
+        return finer[0]
     if (daily or first in clocks + timed + named) and not (dates and clocks):
         return first
     # A first column whose unit only the spec gives is the time if it rises from 0, and is no counter.
@@ -58,9 +61,21 @@ def find_time(table: Table, unit: str | None, key: str, otherwise: str = "") -> 
     raise table.refuse(f"no column is plainly the time. {cure}{otherwise}", column=first)
 
 
+def _is_finer(table: Table, column: int, clock: int) -> bool:
+    """Whether it counts from 0 and tells the rows apart, where the clock does not."""
+    cells = table.columns[column]
+    if len(set(table.columns[clock])) == len(cells) or len(set(cells)) < len(cells):
+        return False
+    steps = np.diff(numbers := table.numbers(column)) if all(map(is_number, cells)) else np.zeros(1)
+    return bool((steps > 0).all() and 0 <= numbers[0] <= steps.max())
+
+
 def read_times(table: Table, column: int, unit: str | None, key: str) -> Array:
     """In seconds. Clock times, dates and Unix times count from the earliest."""
     if not is_clock(table, column):
+        if not table.is_of(column, TIME) and _are_digits_of_a_clock(table.columns[column]):
+            cure = "Write them as 14:05:30, or as 2024-01-31 14:05:30."
+            raise table.refuse(f"{table.label(column)} holds clock times without their colons. {cure}", 0, column)
         if not (unit or table.is_of(column, TIME) or table.headings[column].stated_units()):
             cure = f"Set `{key}` to s, ms, min or h, or to day for a spreadsheet's dates such as 45352.5."
             raise table.refuse(f"{table.label(column)} has no unit. {cure}", column=column)
@@ -70,6 +85,8 @@ def read_times(table: Table, column: int, unit: str | None, key: str) -> Array:
     for row, cell in enumerate(table.columns[column]):
         if not (found := moment(cell)) or (moments and bool(found["date"]) != bool(moments[0]["date"])):
             raise table.refuse(f"{shown(cell)} is not a time like that of the first row. Correct it.", row, column)
+        if moments and found["place"] != moments[0]["place"]:
+            raise table.refuse("the time zone changes here. Write each as its offset, such as +02:00.", row, column)
         moments.append(found)
     if are_dates(cells := table.columns[column]) and len(set(cells)) < len(cells):
         raise table.refuse("these dates repeat, and have no time of day. Write it as 2024-01-31 14:05:30.", 0, column)
@@ -87,14 +104,25 @@ def read_times(table: Table, column: int, unit: str | None, key: str) -> Array:
     return np.asarray(np.round(times - times.min(), 9))
 
 
+def _are_digits_of_a_clock(cells: tuple[str, ...]) -> bool:
+    """As 202401311405 is. So are 140550 and 140600, whose steps are even only if each pair of digits counts to 60."""
+    if not all(cell.isascii() and cell.isdigit() and 5 <= len(cell) <= 14 and cell[-2] < "6" for cell in cells):
+        return False
+    written = np.array(cells, dtype=np.int64)
+    steps, counted = (np.diff(each) for each in (written, written - written // 100 * 40 - written // 10_000 * 2400))
+    return len(cells[0]) == 12 or bool(len(steps) > 1 and np.ptp(counted) < np.ptp(steps) / 4)
+
+
 def _starts_with_minutes(table: Table, column: int, moments: list[re.Match[str]], unit: str | None, key: str) -> bool:
     """Whether 12:30 is minutes and seconds."""
+    heading = table.headings[column]
+    if (moments[0]["clock"] or "").count(":") == 2 and _THEN_PARTS.search(f"{heading.text} {heading.unit_below}"):
+        raise table.refuse("these times end in parts of a second. Write those after a point: 05:30.25.", 0, column)
     short = [each for each in moments if (each["clock"] or "").count(":") == 1]
     if not short or short[0]["date"] or short[0]["half"]:
         return False
     if any(each["fraction"] for each in short):
         return True
-    heading = table.headings[column]
     for stated in [unit or "", *heading.stated_units(), heading.text, *heading.hints]:
         if re.search(r"\b(h+:m+|h|hours?)\b(?!:)", stated, re.IGNORECASE):
             return False

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from heatspec.spec.faults import Place, hint, refusal, shown
 from heatspec.spec.files import File
 from heatspec.spec.names import folded, matching
-from heatspec.spec.tables.body import check_ending, check_widths, find_body
+from heatspec.spec.tables.body import check_ending, check_repeats, check_widths, find_body
 from heatspec.spec.tables.cells import are_dates, counts_rows, filled_in, is_missing, moment, with_unit
 from heatspec.spec.tables.headers import Heading, read_headings
 from heatspec.spec.tables.rows import Row, read_rows
@@ -55,6 +55,7 @@ def _table(rows: list[Row], file: File) -> Table:
             headings, header = [Heading(), *shifted], row
     block = [row for row in above if header and (row is header or (row.line > header.line and not row.is_comment))]
     check_widths(body, max(block, key=lambda row: len(row.cells), default=None), file.name)
+    check_repeats(rows, block, body, file.name)
     check_ending(body, file)
     first = 0
     while len(columns) - first > 2 and header and _is_index(columns[first], headings[first]):
@@ -65,6 +66,9 @@ def _table(rows: list[Row], file: File) -> Table:
             if (date, clock) == (first, first + 1) and len(columns) - first > 2:
                 del columns[date], headings[date]
             break
+    for index in range(1, len(columns)):
+        if headings[index].name.lower() in ("ms", "msec") and _are_milliseconds(*columns[index - 1 : index + 1]):
+            columns[index - 1] = tuple(map("{}.{:0>3}".format, *columns[index - 1 : index + 1]))
     for index, cells in enumerate(columns):
         if parted := _without_unit(cells):
             columns[index], headings[index] = parted[0], replace(headings[index], unit_below=parted[1])
@@ -93,6 +97,12 @@ def _dated(dates: tuple[str, ...], clocks: tuple[str, ...]) -> tuple[str, ...]:
     days = {cell: found["date"] if (found := moment(cell)) else cell for cell in set(dates)}
     pairs = zip(filled_in(dates), clocks, strict=True)
     return tuple(f"{days[date]} {_FIRST_DAY.sub('', clock)}" if clock else "" for date, clock in pairs)
+
+
+def _are_milliseconds(clocks: tuple[str, ...], cells: tuple[str, ...]) -> bool:
+    """Whether they finish a clock of whole seconds, as Graphtec's loggers write them."""
+    has_seconds = moment(clocks[0]) and re.search(r":\d\d:\d\d$", clocks[0])
+    return bool(has_seconds) and all(cell.isdecimal() and len(cell) <= 3 for cell in cells)
 
 
 def _without_unit(cells: tuple[str, ...]) -> tuple[tuple[str, ...], str] | None:

@@ -20,6 +20,7 @@ from heatspec.spec.text.quantities import TEMPERATURE, Conversion, Kind, convers
 from heatspec.spec.text.units import is_unit
 
 _OF_UNITS = re.compile(r"^$|unit|uom|einheit|unidad|scale|deg|[CF]/[CF]", re.IGNORECASE)  # heads a column of units
+_LIQUID_NITROGEN = -200.0  # degC, less a thermometer's error
 
 
 class Format(NamedTuple):
@@ -122,6 +123,8 @@ class Table:
         stated = heading.stated_units()
         # The last letter of "probe F" may be part of its name, so `given` overrules it.
         own = _fitting([unit for unit in heading.possible_units() if not given or unit in stated or unit[1:]], kind)[:1]
+        if heading.unit_below:  # the K of "CH1 (K)" above it is a thermocouple's type
+            own += _fitting([unit for unit in stated[1:2] if unit != "K"], kind)
         # A unit of another kind in the heading itself counts for more than anything around it.
         around = not own and not heading.states_a_unit
         found = own + _fitting(heading.hints if around else (), kind)[:1] + self._units_beside(column, kind, around)
@@ -185,6 +188,9 @@ class Table:
         written = self.numbers(column, is_temperature := kind.units == TEMPERATURE.units)
         with np.errstate(over="ignore"):
             values = unit(without_codes(written) if gaps and is_temperature else written)
+        if gaps and is_temperature and np.fmax.reduce(values) < _LIQUID_NITROGEN:
+            cause = f"{self.label(column)} is all colder than liquid nitrogen"
+            raise self.refuse(f"{cause}. If K is a thermocouple's type, write degC in its place.", column=column)
         if kind.low == 0:
             values = np.where(is_noise(values, values[np.isfinite(values)].max(initial=0.0)), 0.0, values)
         faulty = ~kind.allows(values) & ~(np.isnan(values) & gaps)

@@ -10,7 +10,7 @@ from heatspec.analysis.history import History, Panels
 from heatspec.analysis.measures import first_time_above, peaks
 from heatspec.analysis.score import NO_CHANGE
 from heatspec.analysis.timeline import Timeline, time_tolerance
-from heatspec.model.arrays import ROUNDING, Array, snapped
+from heatspec.model.arrays import ROUNDING, Array, evenly, snapped
 from heatspec.model.problem import Problem
 from heatspec.model.solution import Solution
 from heatspec.model.terms.vaporisation import BOILING
@@ -19,6 +19,7 @@ PAST_BOILING = BOILING + 1e-5  # so that boiling water, given as a boundary, doe
 # The search only finds the place. The peak is then read there, and is off by the square of the error in the place.
 _SEARCH_SLACK = 100.0
 _MOST_ROUNDS = 12
+_MOST_MOMENTS = 200  # at which the place of a scan is tried
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,14 @@ def hot_places(solution: Solution, timeline: Timeline, must_not_boil: bool = Fal
         origin, low, high = hot_panels()  # a scan is costly to read closely, so that keeps to the hottest moments
         return timeline.during(origin + low**2, origin + high**2).figure(solution, measure, in_time)
 
-    cells = _heated_cells(solution, must_not_boil)
-    places, doubt = find_greatest(figure, tolerance, cells, NO_CHANGE, tolerance, affordable_cells(problem))
+    def below_the_beams() -> np.ndarray:
+        origin, _, high = hot_panels()
+        ends = evenly(np.unique(origin + high**2), _MOST_MOMENTS) * (1 - 1e-12)
+        found = [np.add.outer(each.scan(ends) if each.scan else 0.0, each.centres) for each, _ in problem.patterns]
+        return np.unique(np.concatenate(found, axis=None))
+
+    cells, most = _heated_cells(solution, must_not_boil), affordable_cells(problem)
+    places, doubt = find_greatest(figure, tolerance, cells, NO_CHANGE, tolerance, most, below_the_beams)
     if any(beam.rims for _, beam in problem.scans):  # their passing is followed to the search's tolerance alone
         doubt += tolerance * float(np.ptp(np.hstack(panels)[-1]))
     # A place just above an interface is the interface, which reads its upper side.

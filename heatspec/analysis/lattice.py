@@ -14,6 +14,7 @@ from heatspec.model.problem import Problem
 from heatspec.model.solution import Solution
 
 _ANGLES = 3  # for each cell along the radius, which makes the outer cells about twice as long as wide
+_PARTS_OF_A_SCAN = 50  # to sample at once, since each call follows the whole path again
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,10 @@ class Lattice:
     def temperatures(self, solution: Solution, t: Array, most: int) -> Iterator[Array]:
         """Shaped (time, *shape), in parts of about `most` values."""
         sample, step = solution.sampler(self.depths, self.places.ravel()), max(1, most // math.prod(self.shape))
-        return (sample(t[first : first + step]).reshape(-1, *self.shape) for first in range(0, len(t), step))
+        together = step * (_PARTS_OF_A_SCAN if solution.problem.scans else 1)
+        for first in range(0, len(t), together):
+            found = sample(t[first : first + together]).reshape(-1, *self.shape)
+            yield from np.split(found, range(step, len(found), step))
 
 
 def _nodes(blocks: Cells, axis: int, count: int, halvings: int) -> Array:

@@ -111,6 +111,8 @@ def log_damage_at(solution: Solution, places: Array) -> Array:
 def _cells_at_risk(solution: Solution, figure: Figure) -> Cells:
     problem, cells = solution.problem, axis_cells(solution)
     cells = cells[takes_damage(problem, cells.high[:, DEPTH])]
+    if not len(cells):
+        return cells
     if problem.patterns and (width := hot_margin(problem)) < math.inf:
         return _around_pattern(solution, figure, cells, width)
     if problem.has_beam and problem.is_hottest_on_axis:

@@ -14,6 +14,7 @@ NO_CHANGE = 1e-8  # K; a smaller change is rounding
 # A single peak may be this many times further off than the mean over the field that the tolerance names.
 PEAK_SLACK = 4.0
 _SWITCHES_CHECKED, _MOST_LANDMARKS, _SAMPLES_CHECKED = 24, 100, 2000
+_LEAST_PROBE = 1e-3  # of the change over the field. A millionth of any less would be lost in rounding.
 DOSE_GROWTH = 0.7  # per K, for CEM43 and for the usual Arrhenius sets alike
 
 
@@ -46,9 +47,9 @@ class Errors:
 class Checkpoints:
     """The samples, and times graded after each switch, where the peaks are and the doses accrue."""
 
-    def __init__(self, problem: Problem, least_share: float = 0.0) -> None:
+    def __init__(self, problem: Problem, least_share: float = _LEAST_PROBE) -> None:
         """The change at the probes counts as no less than this share of the change over the field."""
-        self._least_share = least_share
+        self._least_share, self._every_age = least_share, problem.every_age
         marks, shortest = landmarks(problem), problem.shortest_time
         self._count = len(samples := evenly(problem.times, _SAMPLES_CHECKED))
         spans = marks[1:] - marks[:-1]
@@ -76,7 +77,7 @@ class Checkpoints:
         found_at, true_at = solution.field_sampler, truth.field_sampler
         off_field = [each.point_sampler(*self._places) for each in (solution, truth) if not self._probes]
         rows = max(1, (1 << 20) // (len(self._depths) * len(self._radii) + len(self.points)))
-        missed = changed = 0.0
+        missed = changed = by_age = 0.0
         probe_misses, probe_truths = [], []
         for top in range(0, len(self._times), rows):
             t = self._times[top : top + rows]
@@ -86,6 +87,11 @@ class Checkpoints:
             miss, samples = found_at(t) - true, max(0, count - top)
             missed += _squares(miss[:samples])
             changed += _squares(true[:samples] - start)
+            if self._every_age:
+                ages = zip(miss[:samples], true[:samples] - start, strict=True)
+                by_age = max(
+                    [by_age, *(math.sqrt(_squares(own) / _squares(whole)) for own, whole in ages if whole.any())]
+                )
             probe_truths.append(true[:, *self._probes] if self._probes else off_field[1](t))
             probe_misses.append(miss[:, *self._probes] if self._probes else off_field[0](t) - probe_truths[-1])
         miss, true = np.concatenate(probe_misses), np.concatenate(probe_truths)
@@ -95,7 +101,7 @@ class Checkpoints:
         over_probes = _relative(_squares(miss[:count]), max(_squares(change[:count]), least**2 * size), size)
         largest = max(float(np.abs(change).max()), least)
         return Errors(
-            float(np.maximum(over_field, over_probes)),
+            float(np.max([over_field, over_probes, by_age])),
             self._figure_misses(miss, true) / (largest if largest > NO_CHANGE else 1),
         )
 

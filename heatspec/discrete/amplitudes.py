@@ -73,7 +73,7 @@ class StepFit:
 
     def __init__(self, ages: Array, rates: Array, weights: Array) -> None:
         basis = weights[:, None] * -fall(ages, rates)
-        self._weights, self._norms = weights, np.linalg.norm(basis, axis=0)
+        self.weights, self._norms = weights, np.linalg.norm(basis, axis=0)
         self._left, self._sizes, self._right = np.linalg.svd(basis / self._norms, full_matrices=False)
 
     def rank(self, smallest: float) -> int:
@@ -85,7 +85,7 @@ class StepFit:
 
         The two factors stay apart: their product would carry rounding errors that differ between processors.
         """
-        projected = np.tensordot(self._left[:, :rank].T * self._weights, response, 1)
+        projected = np.tensordot(self._left[:, :rank].T * self.weights, response, 1)
         return np.tensordot(self._right[:rank].T / self._sizes[:rank] / self._norms[:, None], projected, 1)
 
 

@@ -136,7 +136,7 @@ def _front_heights(problem: Problem, anchors: Array, lengths: Array) -> Array:
         # The heating builds up until the pulse ends, or until it leaks from a thin layer or a narrow beam.
         hottest = np.abs(warming).max(axis=0).argmax()
         width = min(anchors[hottest + 1] - anchors[hottest], source.beam.incident.radius if source.beam else math.inf)
-        build_up = duration / problem.shortest_time
+        build_up = 1.0 if problem.every_age else duration / problem.shortest_time
         share = 1 / min(build_up, 1 + (2 * width / lengths[hottest]) ** 2) / (np.abs(warming).max() or 1.0)
         heights = np.maximum(heights, share * (around.max(axis=0) - around.min(axis=0)))
     return heights

@@ -97,6 +97,7 @@ class Problem:
     sources: tuple[Source, ...] = ()
     starts_steady: bool = False  # `initial` is in balance with the boundary values of t = 0, the sources off
     watched: tuple[Probe, ...] = ()  # further points at which the error is controlled, as it is at the probes
+    every_age: bool = False  # the error at each sample counts against the change by then, as a step response needs
     fd: FdSettings = field(default_factory=FdSettings)
     pinn: PinnSettings = field(default_factory=PinnSettings)
     geometry: Geometry = field(default_factory=Geometry)

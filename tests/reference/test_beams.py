@@ -93,3 +93,10 @@ def test_layers_of_one_diffusivity_give_what_nearly_equal_ones_do():
         return heatspec.run(spec(layers, 4.0, sources=[source], probes=places)).samples.probes - 37
 
     assert change_error(probes(K), probes(K * (1 + 1e-9))) < 1e-6
+
+
+def test_a_probe_that_the_heat_hardly_reaches_does_not_make_a_run_inaccurate():
+    source, aside = flux(1e5, beam=FLAT_TOP), {"p": {"depth": "0 mm", "radius": "1.7 mm"}}
+    result = heatspec.run(spec([layer(0.02)], 0.2, sources=[source], probes=aside))
+    assert result.summary["status"] == "converged"
+    assert abs(result.summary["probes"]["p"]["peak_degC"] - 37) < 1e-5

@@ -95,6 +95,40 @@ def test_repeated_passes_follow_greens_function(schedule, scale):
     assert_probes(result, lambda t: 0.1 * (t % 0.01) - 5e-4, lambda t: 0.01 * pulses.is_on(t) * level(t), edges)
 
 
+def brief_pulses(placing, kind, duration):
+    """Twelve pulses, each of which is over long before its heat has spread."""
+    spec = half_space(0, placing, {"duration": f"{duration} s", "period": "4 ms", "count": 12}, 0.07)
+    spec["layers"][0]["absorption"] = "1000 1/cm"
+    spec["sources"][0] |= {
+        "type": kind,
+        "power": f"{5e-4 / duration**0.5 if kind == 'surface_flux' else 5e-5 / duration} W",
+    }
+    return heatspec.run(spec)
+
+
+@pytest.mark.parametrize("kind", ["beer_lambert", "surface_flux"])
+def test_nanosecond_pulses_on_a_path_that_hardly_moves_heat_as_a_spot_does(kind):
+    path = {"path": [["0 s", "0 m", "0 m"], ["0.05 s", "1e-12 m", "0 m"]]}
+    scanned, still = (brief_pulses(each, kind, 1e-8) for each in (path, {}))
+    x, t = [0, 2e-8, 1e-7, 1e-5], 0.02 + 1e-8 * np.array([0.5, 1 - 1e-6, 2, 100])
+    change = still.summary["hottest"]["peak_degC"] - 37
+    assert scanned.temperature(x, t) == pytest.approx(still.temperature(x, t), abs=2e-6 * change)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_pulse_of_a_scan_is_hotter_than_the_hottest_place(seed):
+    """The pulses peak within a thousandth of each other, and some lie in one cell of the search."""
+    places = np.random.default_rng(seed).uniform(-5e-4, 5e-4, (3, 2))
+    path = [[f"{t} s", f"{y} m", f"{z} m"] for t, (y, z) in zip((0, 0.012, 0.025), places, strict=True)]
+    result = brief_pulses({"path": path, "path_period": "0.027 s"}, "surface_flux", 3e-7)
+    ends, scan = 4e-3 * np.arange(12) + 3e-7 * (1 - 1e-9), result.problem.scans[0][0].scan
+    hottest = result.summary["hottest"]
+    assert (
+        max(result.solution.temperature(0, t, scan(t)).item() for t in ends)
+        <= hottest["peak_degC"] + hottest["error_K"]
+    )
+
+
 def test_a_row_of_spots_can_be_scanned():
     placing = {
         "path": [["0 s", "0 mm", "0 mm"], ["0.2 s", "1 mm", "0 mm"]],
@@ -193,6 +227,15 @@ def test_a_threshold_at_a_probe_beside_a_scan():
     assert summary["threshold"]["scale"] == pytest.approx(
         18 / -minimize(cooler, [0.7], method="Nelder-Mead", tol=1e-7).fun, rel=4e-6
     )
+
+
+@pytest.mark.parametrize(
+    "placing", [{"grid": {"count": 2, "pitch": "1 mm"}}, {"path": [["0 s", "0 m", "0 m"], ["0.3 s", "1 mm", "0 m"]]}]
+)
+def test_a_pattern_without_damage_may_leave_its_end_open(placing):
+    result = heatspec.run(half_space(0.018, placing, {"duration": "0.3 s"}, 1) | {"time": None})
+    assert result.summary["status"] == "converged"
+    assert result.summary["probes"]["far"]["peak_time_s"] < result.problem.end
 
 
 def test_a_pattern_is_saved_and_opened(tmp_path):

@@ -51,15 +51,16 @@ class Spectrum:
         self._factor = self._factorise(self._shift)
         self._complete: tuple[Array, Array] | None = None
 
-    def modes(self, loads: Array, is_curved: bool = False) -> Modes:
+    def modes(self, loads: Array, is_curved: bool = False, copies: int = 1) -> Modes:
         """Enough modes to follow these loads, which are shaped (load, radial mode, node).
 
         A few modes are accurate where the capacity is, which in curved layers leaves out the innermost nodes. By
-        reciprocity, those are accurate too if the modes can follow a load on them.
+        reciprocity, those are accurate too if the modes can follow a load on them. Each mode will be summed in so many
+        `copies`, which makes it worth more to have few.
         """
         if self._wide and (factors := _as_products(loads / self._root)):
             across, down = factors
-            wide = self._wide.modes(down * self._root)
+            wide = self._wide.modes(down * self._root, copies=len(self._added))
             shapes = wide.shapes.repeat(len(self._added), axis=1)
             return Modes(wide.rates + self._added[:, :1], shapes, across * wide.loads)
         if self._centre is not None:
@@ -68,7 +69,7 @@ class Spectrum:
         scaled = (loads / self._root).transpose(1, 0, 2)
         radial, size = self._shape
         followed = np.hstack([scaled, np.eye(1, size, 1)[None]]) if is_curved else scaled
-        is_small = radial * size <= (_DENSE_IF_CURVED if is_curved else _ALWAYS_DENSE)
+        is_small = copies * radial * size <= (_DENSE_IF_CURVED if is_curved else _ALWAYS_DENSE)
         if self._complete or is_small or 1.5 * followed.shape[1] * self._krylov_size > size:
             self._complete = self._complete or self._decompose(None)
             inverse_rates, vectors = self._complete

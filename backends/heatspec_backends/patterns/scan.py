@@ -40,7 +40,7 @@ def step_problem(problem: Problem) -> Problem:
     shortest, spot = problem.shortest_time, spot_problem(problem)
     ages = np.geomspace(shortest, problem.end, 2 + round(3 * math.log10(problem.end / shortest)))
     sources = (replace(each, profile=unmodulated(each.profile)[0], schedule=Schedule()) for each in spot.sources)
-    return replace(spot, sources=tuple(sources), times=np.append(0.0, ages))
+    return replace(spot, sources=tuple(sources), times=np.append(0.0, ages), every_age=True)
 
 
 class ScanResponse:
@@ -140,8 +140,10 @@ class ScanResponse:
                 self._amplitudes.clear()
             (_, fit, rank), steps = self._fit, self._steps(depths)
             # The singular vectors of what the response gains from one age to another.
-            gains = np.diff(steps[::3, ::2], axis=0, prepend=0.0).reshape(-1, len(depths))
-            _, sizes, shapes = np.linalg.svd(np.linalg.qr(gains, mode="r"), full_matrices=False)
+            gains = np.diff(steps[::3, ::2], axis=0, prepend=0.0) * fit.weights[::3, None, None]
+            _, sizes, shapes = np.linalg.svd(
+                np.linalg.qr(gains.reshape(-1, len(depths)), mode="r"), full_matrices=False
+            )
             shapes = shapes[: max(1, np.count_nonzero(sizes > _SMALLEST_SHAPE * self._aim * sizes[0]))]
             self._amplitudes[key] = np.moveaxis(fit.amplitudes(steps @ shapes.T, rank), 0, -1).copy(), shapes
         return self._amplitudes[key]
@@ -175,7 +177,9 @@ class ScanResponse:
     def _fit(self) -> tuple[Array, StepFit, int]:
         ages = np.geomspace(10 / self.rates[-1], self._end, round(1.5 * len(self.rates)))
         ages = np.append(ages, self._end * np.array([0.84, 0.92, 0.96, 0.99]))  # a fit is freest at its end
-        fit = StepFit(ages, self.rates, np.ones(len(ages)))
+        # A brief pulse or a quick pass feels the response at its own age alone, however small that is.
+        sizes = np.abs(self.solution.field_sampler(ages.clip(self.solution.problem.times[1]))).max(axis=(1, 2))
+        fit = StepFit(ages, self.rates, 1 / (np.maximum.accumulate(sizes) + 1e-300))
         return ages, fit, fit.rank(_SMALLEST_SINGULAR_VALUE * self._aim)
 
 
@@ -237,12 +241,15 @@ class _Cycles:
         phases = phases[first]
         panels = np.searchsorted(self._edges[1:-1], phases)
         since = phases - self._edges[panels]
-        weights, left = self._weights(since, since / self._widths[panels]), decay(since, rates)
+        is_lit, left = np.asarray(self._levels.any(axis=1))[panels], decay(since, rates)
+        weights, lit = self._weights(since[is_lit], (since / self._widths[panels])[is_lit]), np.cumsum(is_lit) - 1
         own, firsts = np.empty((len(phases), len(self.entering))), np.flatnonzero(np.diff(panels, prepend=-1))
         for low, high in zip(firsts.tolist(), [*firsts[1:].tolist(), len(panels)], strict=True):
             own[low:high] = left[low:high] @ self._added[panel := int(panels[low])].T
-            if self._levels[panel].any():
-                own[low:high] += (weights[low:high].swapaxes(0, 1) @ self._force(panel).mT).sum(axis=0)
+            if is_lit[low]:
+                own[low:high] += (weights[lit[low] : lit[high - 1] + 1].swapaxes(0, 1) @ self._force(panel).mT).sum(
+                    axis=0
+                )
         shares, left = self._shares(cycle), decay(phases - start, rates)[which]
         if cycles == 1:
             return np.asarray(own[which] + left @ self.entering.T)

@@ -13,7 +13,7 @@ from heatspec.analysis.hottest import hot_places
 from heatspec.analysis.lesion import find_lesion
 from heatspec.analysis.measures import cem43_rate, damage_rate, peaks
 from heatspec.analysis.quadrature import LogRate
-from heatspec.analysis.timeline import Timeline
+from heatspec.analysis.timeline import Timeline, history
 from heatspec.model.arrays import Array
 from heatspec.model.functions import Expression, Points
 from heatspec.model.problem import Boundary, Fixed, Problem
@@ -27,6 +27,9 @@ SCOUTING = FdSettings(1e-3)  # for the solves that only choose how long to run
 _COOLED, _BODY = 2.0, 37.0
 _DOSE_LEFT = 1e-4  # as a share of the whole dose
 _RISE_LEFT = 1e-4  # as a share of the largest change of temperature
+# Some Arrhenius sets injure even resting tissue within hours. The cooling is followed until that takes this damage.
+_RESTING_DAMAGE = 0.1
+_FIRST_COOLING = 8.0  # times the exposure, and then times the last try
 _TIME_CONSTANTS = 10.0  # leave exp(-10) of the heat
 _UNKNOWN_FUTURE = 30.0  # times the exposure, under a boundary's expression: it may swing or climb for ever
 _LONGEST = 1e11  # times the shortest pulse, for the digits of a time to resolve it
@@ -34,7 +37,7 @@ _LONGEST = 1e11  # times the shortest pulse, for the digits of a time to resolve
 
 def settled_end(exposure: Problem, solve: Callable[[Problem], Solution]) -> float:
     """An end by which the probes, the hottest place and the lesion have settled. The problem ends with its exposure."""
-    cooled = solve(replace(exposure, fd=SCOUTING).until(cooled_by(exposure)))
+    cooled = solve_until_cooled(exposure, solve)
     timeline, lesion = Timeline(cooled), find_lesion(cooled)
     places = [
         as_rows(exposure.probe_depths, exposure.probe_radii),
@@ -44,6 +47,33 @@ def settled_end(exposure: Problem, solve: Callable[[Problem], Solution]) -> floa
     course = timeline.history([cooled], x, r)
     doses = doses_settled(course, [cem43_rate, damage_rate(exposure, x)])
     return rounded_up(1.2 * max(exposure.end, peaks_settled(course), doses))  # a fifth more shows the last peak fall
+
+
+def solve_until_cooled(problem: Problem, solve: Callable[[Problem], Solution]) -> Solution:
+    """Roughly. Time steps cost more the further they go, so a nonlinear problem first tries shorter runs."""
+    longest, end = cooled_by(problem), _FIRST_COOLING * max(problem.last_stop, problem.end)
+    while not problem.is_linear and end < longest / 2:
+        if _has_cooled(solution := solve(replace(problem, fd=SCOUTING).until(end))):
+            return solution
+        end *= _FIRST_COOLING
+    return solve(replace(problem, fd=SCOUTING).until(longest))
+
+
+def _has_cooled(solution: Solution) -> bool:
+    """Whether all the tissue is back near its start or the body's heat, and each probe has passed its peak."""
+    problem = solution.problem
+    first, last = solution.field_sampler(problem.times[[0, -1]])
+    if (last > np.maximum(first, _BODY) + _COOLED / 2).any():
+        return False
+    return peaks_settled(history([solution], problem.probe_depths, problem.probe_radii)) < problem.end / 2
+
+
+def resting_rate(problem: Problem) -> float:
+    """The most damage per second that any layer takes without heating, at its start or the body's heat if less."""
+    middles = (problem.edges[1:] + problem.edges[:-1]) / 2
+    resting = np.minimum(problem.initial_temperature(middles), _BODY).tolist()
+    rates = (layer.damage(np.array(at)) for layer, at in zip(problem.layers, resting, strict=True) if layer.damage)
+    return float(max(rates, default=0.0))
 
 
 def exposure_end(problem: Problem) -> float:
@@ -77,6 +107,7 @@ def cooled_by(problem: Problem) -> float:
     cooling = _TIME_CONSTANTS * stored * (inner + (1 / outward if outward else 0.0))
     if any(isinstance(function, Expression) for end in problem.boundaries for function in end.functions):
         cooling = min(cooling, _UNKNOWN_FUTURE * over)
+    cooling = min(cooling, _RESTING_DAMAGE / max(resting_rate(problem), 1e-300))
     return max(min([over + cooling, *(_LONGEST * each.duration for each in problem.schedules)]), over)
 
 

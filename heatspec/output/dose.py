@@ -14,6 +14,7 @@ from heatspec.output.units import IRRADIANCE, LINE_POWER, POWER, Unit
 
 # The units of a power, and the factor that `Geometry.area` leaves out.
 _SHAPES = {"flat": (IRRADIANCE, 1.0), "cylinder": (LINE_POWER, 2 * math.pi), "sphere": (POWER, 4 * math.pi)}
+_ZOOMS = 3  # around a peak in time; each narrows the span eightfold
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,14 @@ def strength_over_time(source: Source, end: float) -> tuple[float, float]:
     """Of the product of its levels, while it is on: the highest, and the integral in s."""
     if not source.levels:
         return 1.0, float(source.schedule.time_on(np.array(end)))
-    _, levels, weights = _levels_while_on(source, end)
-    return float(levels.max()), float((levels * weights).sum())
+    t, levels, weights = _levels_while_on(source, end)
+    integral, rivals = float((levels * weights).sum()), levels.max(axis=1) > 0.95 * abs(levels.max())
+    t, found = t[rivals], levels[rivals]
+    for _ in range(_ZOOMS if rivals.any() else 0):  # a formula may peak between those times
+        around = np.take_along_axis(t, (found.argmax(axis=1)[:, None] + [-1, 1]).clip(0, t.shape[1] - 1), axis=1)
+        t = np.linspace(around[:, 0], around[:, 1], 17, axis=1)
+        found = math.prod((level(t) for level in source.levels), start=np.ones(t.shape))
+    return float(found.max(initial=levels.max())), integral
 
 
 def _levels_while_on(source: Source, end: float) -> tuple[Array, Array, Array]:

@@ -113,3 +113,30 @@ def test_a_steady_start_under_the_exposure_itself_is_refused(surface, more):
     depths = np.linspace(0, 6e-3, 7)
     assert settled.temperature(depths, 0) == pytest.approx(in_air.temperature(depths, 0), abs=1e-9)
     assert abs(settled.temperature(0, 0.4).item() - in_air.temperature(0, 0.4).item()) > 10
+
+
+def test_an_open_end_does_not_wait_until_resting_tissue_is_injured():
+    """The constants of liver give a damage of 1 after an hour at 37 degC."""
+    tissue = spec([layer(0.03)], 1, deep=fixed(37), sources=[flux(3e3, schedule={"duration": "90 s"})], damage="liver")
+    summary = heatspec.run(tissue | {"time": None, "threshold": {"probe": "surface", "damage": 1}}).summary
+    assert 0 < summary["lesion"]["depth_m"] < 0.015 and 0 < summary["threshold"]["scale"] < 1
+    assert any("not heated at all" in warning for warning in summary["warnings"])
+
+
+def test_a_nonlinear_cooling_is_followed_no_further_than_it_needs():
+    def end(perfusion):
+        layers = [layer(0.05, perfusion=perfusion)]
+        tissue = spec(layers, 1, sources=[flux(2e4, schedule={"duration": "2 s"})], probes={"p": "1 mm"})
+        return heatspec.run(tissue | {"time": None, "damage": HENRIQUES}).problem.end
+
+    assert end(formula("0.01 + 1e-9*T_C", "1/s")) == pytest.approx(end("0.01 1/s"), rel=0.5)
+
+
+def test_a_thresholds_irradiance_is_the_highest_of_a_formula():
+    source = flux(1e4, scale=formula("1 + sin(37*t)*exp(-t/50)/2", ""), schedule={"duration": "2 s"})
+    threshold = heatspec.run(
+        spec([layer(0.01)], 3, sources=[source], threshold={"probe": "surface", "temperature": "50 degC"})
+    ).summary["threshold"]
+    t = np.linspace(0, 0.1, 1_000_001)
+    highest = 1e4 * (1 + np.sin(37 * t) * np.exp(-t / 50) / 2).max()
+    assert threshold["sources"][0]["irradiance_W_m2"] == pytest.approx(threshold["scale"] * highest, rel=1e-7)

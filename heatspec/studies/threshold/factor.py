@@ -6,10 +6,10 @@ from functools import cached_property
 
 from heatspec.analysis.settling import (
     SCOUTING,
-    cooled_by,
     doses_settled,
     peaks_settled,
     rounded_up,
+    solve_until_cooled,
 )
 from heatspec.analysis.timeline import history, time_tolerance
 from heatspec.errors import HeatspecError
@@ -76,7 +76,7 @@ class FactorSearch:
                 # The cooling is judged at the threshold so far, which means little before the last pulse has counted.
                 later = problem.last_stop
                 if problem.sources_stop and later <= until:
-                    later = self._settled(solve(rough.until(cooled_by(problem)).with_sources_scaled(lowest or 1.0)))
+                    later = self._settled(solve_until_cooled(problem.with_sources_scaled(lowest or 1.0), solve))
                 if later <= until * (1 + 1e-9):
                     break
                 until = later if later == problem.last_stop else rounded_up(later)

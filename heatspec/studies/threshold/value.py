@@ -5,7 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from heatspec.analysis.score import PEAK_SLACK
-from heatspec.analysis.settling import SCOUTING, cooled_by, doses_settled, exposure_end, peaks_settled, rounded_up
+from heatspec.analysis.settling import (
+    SCOUTING,
+    doses_settled,
+    exposure_end,
+    peaks_settled,
+    rounded_up,
+    solve_until_cooled,
+)
 from heatspec.analysis.timeline import history, time_tolerance
 from heatspec.compiler import Variant
 from heatspec.errors import InputError, SolveError
@@ -104,7 +111,7 @@ class ValueSearch:
         rough = rough.until(max(over, problem.end))
         if not problem.sources_stop:  # there is no cooling to follow
             return self._judged(self._solve_on_fd(rough))
-        cooled = self._solve_on_fd(rough.until(cooled_by(rough)))
+        cooled = solve_until_cooled(rough, self._solve_on_fd)
         place = criterion.place(cooled, rough.end)
         course, rate = history([cooled], *place), criterion.rate(problem, place)
         # Without a source, a temperature that creeps up to rest is that of a boundary that stays hot.

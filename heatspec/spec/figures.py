@@ -33,6 +33,8 @@ _UNITS = {
 def figure_key(spec: Any, written: str) -> str:
     """In the summary's spelling, as far as the spec tells what that will hold. Raises ValueError."""
     head, _, rest = written.partition(".")
+    if spec.optimise and (path := matching(written.removeprefix("optimise."), spec.optimise.vary)):
+        return f"optimise.{path}"
     if matching(head, ("uncertainty",)):
         raise ValueError(
             "`uncertainty` is worked out at the best values, so it cannot choose them. Name a plain figure."
@@ -71,9 +73,8 @@ def is_dose(key: str) -> bool:
 
 def is_incidental(key: str) -> bool:
     """Whether it only describes another figure, as the place and the time of a peak do."""
-    return key.endswith(
-        (".peak_time_s", "lesion.top_m", "_from_m", "_to_m", "threshold.hottest_degC", "boiling_from_s")
-    ) or (key.startswith("hottest.") and key != "hottest.peak_degC")
+    endings = ".peak_time_s", "lesion.top_m", "_from_m", "_to_m", "threshold.hottest_degC", "boiling_from_s"
+    return key.endswith(endings) or (key.startswith("hottest.") and key != "hottest.peak_degC")
 
 
 def is_event(key: str) -> bool:
@@ -82,9 +83,11 @@ def is_event(key: str) -> bool:
 
 
 def unit_in(spec: Any, key: str) -> str:
-    """Also of a value that a threshold or a fit finds. Empty for a plain number."""
+    """Also of a value that a threshold, a fit or `optimise` finds. Empty for a plain number."""
     if key == "threshold.value" and spec.threshold.bounds:
         return str(spec.threshold.bounds.unit)
+    if key.startswith("optimise."):
+        return str(spec.optimise.vary[key.removeprefix("optimise.")].unit)
     if key.startswith("fit."):
         return str(spec.fit[key.removeprefix("fit.").rpartition(".")[0]].unit)
     return "" if ".absorbed." in key else unit_of(key) or ""

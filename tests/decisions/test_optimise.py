@@ -45,6 +45,13 @@ def test_no_lesion_is_the_threshold_of_damage():
     assert summary["lesion"]["depth_m"] == 0 and summary["optimise"]["limits"]["lesion.depth_m"]["binds"]
 
 
+def test_a_varied_value_may_be_the_objective():
+    optimise = {"maximise": IRRADIANCE, "vary": POWER, "limits": {"lesion.depth_m": "0 mm"}}
+    summary = best(optimise, damage="henriques", threshold={"probe": "top", "damage": 1})
+    assert summary["threshold"]["scale"] == pytest.approx(1, abs=1e-4)
+    assert summary["optimise"]["objective"]["value"] == summary["optimise"][IRRADIANCE]
+
+
 def test_a_best_value_on_the_end_of_its_range_is_that_end():
     summary = best(
         {"minimise": "hottest.peak_degC", "vary": {"layers.skin.conductivity": between("0.2 W/(m K)", "1 W/(m K)")}}

@@ -83,13 +83,15 @@ class Runs:
                 self.found[point] = [math.nan] * len(self.keys)
             else:
                 self.tolerance = max(self.tolerance, cells["tolerance"])
+                cells |= {f"optimise.{path}": float(value) for path, value in values.items()}
                 self.found[point] = [self._figure(cells, key) for key in self.keys]
         return np.array([self.found[key] for key in map(tuple, points.tolist())])
 
     def _figure(self, cells: Mapping[str, Any], key: str) -> float:
         numbers = [name for name, cell in cells.items() if cell is None or type(cell) in (float, int)]
         if key not in numbers and not (key.startswith("threshold.sources.") and cells["threshold.message"]):
-            raise InputError(f"optimise: the summary has no number '{key}'. {hint(key, numbers)}")
+            alike = [name for name in numbers if name.partition(".")[0] == key.partition(".")[0]]
+            raise InputError(f"optimise: the summary has no number '{key}'. {hint(key, alike)}")
         return float(cells[key]) if cells.get(key) is not None else math.inf if is_event(key) else math.nan
 
 

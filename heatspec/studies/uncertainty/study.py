@@ -106,8 +106,11 @@ def _check_patterns(spec: Spec, own: Cells) -> None:
 
 
 def _steers(spec: Spec, key: str) -> bool:
-    """The place of a peak may jump between draws, and so does an open end. No draws are added for such figures."""
-    return not is_incidental(key) and not (spec.end == math.inf and key.endswith(".final_degC"))
+    """The place of a peak may jump between draws, and so does an open end. No draws are added for such figures,
+    nor for a sensor's residuals, which after an exact fit are noise.
+    """
+    is_at_open_end = spec.end == math.inf and key.endswith(".final_degC")
+    return not (is_incidental(key) or is_at_open_end or key.endswith((".rmse_K", ".bias_K")))
 
 
 def _held(spec: Spec) -> str | None:

@@ -115,9 +115,14 @@ def _cells_at_risk(solution: Solution, figure: Figure) -> Cells:
         return cells
     if problem.patterns and (width := hot_margin(problem)) < math.inf:
         return _around_pattern(solution, figure, cells, width)
-    if problem.has_beam and problem.is_hottest_on_axis:
-        cells = cells[approximate(figure, cells, lambda low, high, known: high >= 0, np.inf).bounds()[1] >= 0]
-    return all_radii(solution, cells)
+    if not (problem.has_beam and problem.is_hottest_on_axis):
+        return all_radii(solution, cells)
+    cells = cells[approximate(figure, cells, lambda low, high, known: high >= 0, np.inf).bounds()[1] >= 0]
+    if not len(rings := all_radii(solution, cells)):
+        return rings
+    # The damage falls outwards, so a ring is at risk only if its inner side is.
+    inner = Cells(rings.low, np.column_stack([rings.high[:, DEPTH], rings.low[:, RADIUS]]))
+    return rings[Piecewise.of(figure, inner, lobatto(4)).bounds()[1] >= -_NEAR_INJURY]
 
 
 def _around_pattern(solution: Solution, figure: Figure, cells: Cells, width: float) -> Cells:

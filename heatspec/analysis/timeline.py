@@ -18,7 +18,7 @@ from heatspec.model.solution import Sampler, Solution
 from heatspec.model.symmetry import folded
 
 _CYCLES_OF_LONG_TRAIN = 35  # about so many are sampled, or stand for it
-_PANELS_AT_ONCE = 300_000  # over all points, which keeps a History under 50 MB once its panels are split
+_PANELS_AT_ONCE = 150_000  # over all points, which keeps a History under 25 MB once its panels are split
 # At up to so many points, a long train is sampled closely wherever one of them passes a jump in the rate of damage.
 # The cost grows as their square. A search has blocks of 0.6 % of the train, and what it finds is read closely.
 FEW_POINTS, _AT_MANY_POINTS = 4, 0.02

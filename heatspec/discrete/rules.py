@@ -38,8 +38,8 @@ class Rule:
 
     def roughness(self, values: Array) -> Array:
         """The size of the last two Legendre coefficients along the last axis."""
-        last = np.abs(values @ self.to_legendre[:, -2:])
-        return last[..., 0] + last[..., 1]
+        last = np.abs(self.to_legendre[:, -2:].T @ values.reshape(-1, values.shape[-1]).T)
+        return np.asarray((last[0] + last[1]).reshape(values.shape[:-1]))
 
     @cached_property
     def _gaps(self) -> Array:

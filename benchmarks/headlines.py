@@ -15,7 +15,9 @@ def table() -> list[str]:
         ("Gaussian spot on the retina", "1e-3"),
     ):
         row = peers[problem, error]
-        lines.append((f"{problem}: its probes to {error}", row["Probes alone"], f"{row['Its time']}, tuned {row['Peer']}"))
+        lines.append(
+            (f"{problem}: its probes to {error}", row["Probes alone"], f"{row['Its time']}, tuned {row['Peer']}")
+        )
     fipy, ours = rows("scan", "exposures.md")[:2]
     lines.append(("A line scan on skin: its probes to 1e-2", ours["Time"], f"{fipy['Time']}, FiPy in three dimensions"))
     wide = rows("light")[0]

@@ -84,14 +84,14 @@ class SampledTrain:
         return cls(sampled, numbers, start, period, _first_blocks(count))._refined(tolerance, is_search)
 
     def history(self) -> History:
-        first, (numbers, counts) = self._first, _summation_rule(self.blocks)
+        first, (numbers, counts) = self._first, _summation_rule(self.blocks[:-1], self.blocks[1:])
         numbers, counts = numbers[counts > 0], counts[counts > 0]
         return History(
             origin=(np.round(numbers)[:, None] * self.period + first.origin).ravel(),
             low=np.tile(first.low, len(numbers)),
             high=np.tile(first.high, len(numbers)),
             count=np.outer(counts, first.count).ravel(),
-            values=self._at(numbers, self._values).reshape(len(self._values), -1, first.values.shape[-1]),
+            values=self._at(numbers).reshape(len(self._values), -1, first.values.shape[-1]),
             initial=first.initial[: len(self._values)],
         )
 
@@ -114,7 +114,7 @@ class SampledTrain:
         """
         edges, shortest = self.blocks, max(1.0, 0.1 * tolerance * self.blocks[-1])
         while True:
-            values, sizes = self._at(edges, self._values), np.diff(edges)
+            values, sizes = self._at(edges), np.diff(edges)
             sides = np.searchsorted(jumps, np.concatenate([values.max(axis=2), values.min(axis=2)]))
             passing = np.flatnonzero(np.diff(sides).any(axis=0))
             gaps = np.maximum(edges[passing, None] - edges[1:], edges[:-1] - edges[passing + 1, None])
@@ -125,35 +125,33 @@ class SampledTrain:
     def _refined(self, tolerance: float, is_search: bool) -> "SampledTrain":
         """Halves the blocks in which a steep dose would be summed wrongly, or a peak could hide."""
         values, edges = self._values, self.blocks
-        phases = np.column_stack([values.max(axis=1).argmax(axis=1), values.min(axis=1).argmin(axis=1)])
-        extremes = np.take_along_axis(values, phases[:, None], axis=2)  # each point's hottest and coolest stand for all
-        rises = np.ptp(np.column_stack([extremes[..., 0], self._first.initial[: len(values)]]), axis=1)
-        rises = np.maximum(rises, max(_FAINT * rises.max(), NO_CHANGE / tolerance))[:, None, None]
-        hottest = extremes[..., :1].max(axis=1, keepdims=True)
-        tops = (extremes[..., :1] - hottest) / rises
-        allowed = np.repeat([tolerance, max(tolerance, _CEM43_IN_SEARCH * is_search)], len(tops))[:, None]
+        # The phases at which a point is hottest and coolest stand for all. Arrays end in the axes (those two, point).
+        phases = np.array([values.max(axis=1).argmax(axis=1), values.min(axis=1).argmin(axis=1)])
+        extremes = values[np.arange(len(values)), :, phases].transpose(2, 0, 1)
+        hottest, series = extremes[:, 0].max(axis=0), np.tensordot(self._to_series, extremes, 1)
+        rises = np.ptp(np.vstack([extremes[:, 0], self._first.initial[: len(values)]]), axis=0)
+        rises = np.maximum(rises, max(_FAINT * rises.max(), NO_CHANGE / tolerance))
+        allowed = np.array([[tolerance], [max(tolerance, _CEM43_IN_SEARCH * is_search)]])
 
-        def doses(edges: Array) -> Array:
-            """In each block. CEM43 is among them for its kink."""
-            numbers, counts = _summation_rule(edges)
-            found = self._at(numbers, extremes)
-            cem43 = log_cem43(found) - log_cem43(hottest)
-            rates = np.exp(
-                np.clip([_STEEPEST * (found[..., 0] - hottest[..., 0]) / rises[..., 0], cem43.mean(axis=2)], -300, 300)
-            )
-            return np.asarray((rates * counts).reshape(2 * len(tops), -1, 3).sum(axis=2))
+        def doses(first: Array, stop: Array) -> Array:
+            """A steep one and CEM43, for its kink, in each of these blocks."""
+            numbers, counts = _summation_rule(first, stop)
+            found = np.tensordot(self._basis(numbers), series, 1)
+            found[:, 1] = log_cem43(found).mean(axis=1) - log_cem43(hottest)
+            found[:, 0] = (found[:, 0] - hottest) * (_STEEPEST / rises)
+            rates = np.exp(np.clip(found, -300, 300, out=found), out=found).reshape(len(first), 3, -1)
+            return np.asarray(counts.reshape(-1, 1, 3) @ rates).reshape(len(first), 2, -1)
 
         while len(edges) < _MOST_BLOCKS:
-            middles = (edges[1:] + edges[:-1]) // 2
-            halves = doses(np.append(np.column_stack([edges[:-1], middles]), edges[-1]))
-            halves = halves[:, ::2] + halves[:, 1::2]
-            is_rough = np.abs(doses(edges) - halves) > allowed * halves.sum(axis=1, keepdims=True)
-            is_rough = is_rough.reshape(2, len(tops), -1).any(axis=0)
-            first, middle, last = (self._at(each, tops)[..., 0] for each in (edges[:-1], middles, edges[1:] - 1))
-            is_rough |= _hides_peak(first, middle, last, tolerance)
-            if not (is_halved := is_rough.any(axis=0) & (np.diff(edges) > 3)).any():
+            first, middle, stop = edges[:-1], (edges[1:] + edges[:-1]) // 2, edges[1:]
+            whole, *halves = np.split(doses(np.hstack([first, first, middle]), np.hstack([stop, middle, stop])), 3)
+            closer = np.add(*halves)
+            is_rough = (np.abs(whole - closer) > allowed * closer.sum(axis=0)).any(axis=(1, 2))
+            tops = (self._basis(np.hstack([first, middle, stop - 1])) @ series[:, 0] - hottest) / rises
+            is_rough |= _hides_peak(tops.reshape(3, len(first), -1), tolerance)
+            if not (is_halved := is_rough & (stop - first > 3)).any():
                 break
-            edges = np.union1d(edges, middles[is_halved])
+            edges = np.union1d(edges, middle[is_halved])
         return self._with_blocks(edges)
 
     def _with_blocks(self, blocks: Array) -> "SampledTrain":
@@ -181,19 +179,17 @@ class SampledTrain:
         angles = np.arccos(np.minimum(2 * shares - 1, 1.0))
         return np.asarray(np.cos(np.outer(angles, np.arange(len(self.numbers) * 5 // 6 + 1))))
 
-    def _at(self, numbers: Array, values: Array) -> Array:
-        """From values at the sampled cycles, which run along the second of three axes."""
-        return np.asarray(self._basis(numbers) @ self._to_series @ values)
+    def _at(self, numbers: Array) -> Array:
+        """`_values` for these cycles."""
+        return np.asarray(self._basis(numbers) @ self._to_series @ self._values)
 
 
-def _hides_peak(first: Array, middle: Array, last: Array, tolerance: float) -> np.ndarray:
-    """For each point and block, from three of its cycles. The walked cycles around a train show a peak at its ends."""
-    highest = np.maximum(np.maximum(first, middle), last)
-    is_inner = highest.max(axis=1) > np.maximum(first[:, 0], last[:, -1]) + tolerance / 10
+def _hides_peak(tops: Array, tolerance: float) -> np.ndarray:
+    """For each block, from its first, middle and last cycle. The walked cycles show a peak at an end of the train."""
+    (first, middle, last), highest = tops, tops.max(axis=0)
+    is_inner = highest.max(axis=0) > np.maximum(first[0], last[-1]) + tolerance / 10
     bend = np.abs(first - 2 * middle + last)
-    return np.asarray(
-        is_inner[:, None] & (highest + bend >= highest.max(axis=1, keepdims=True)) & (bend > tolerance / 10)
-    )
+    return np.asarray((is_inner & (highest + bend >= highest.max(axis=0)) & (bend > tolerance / 10)).any(axis=1))
 
 
 def _first_blocks(cycles: int) -> Array:
@@ -202,16 +198,16 @@ def _first_blocks(cycles: int) -> Array:
     return np.unique(np.round(np.geomspace(WALKED, WALKED + cycles, count + 1) - WALKED))
 
 
-def _summation_rule(edges: Array) -> tuple[Array, Array]:
+def _summation_rule(first: Array, stop: Array) -> tuple[Array, Array]:
     """Three nodes and weights in each block, for a sum over its cycles: Gauss's rule for sums.
 
     A block of up to three cycles has just those, and any other weight is 0.
     """
-    sizes = np.diff(edges)[:, None]
+    sizes = (stop - first)[:, None]
     is_short, squares = sizes < 3, np.maximum((3 * sizes**2 - 7) / 20, 1.0)
     outer = sizes * (sizes**2 - 1) / (24 * squares)
     numbers = np.where(
         is_short, np.minimum([0, 1, 2], sizes - 1).clip(0), (sizes - 1) / 2 + np.sqrt(squares) * [-1, 0, 1]
     )
     weights = np.where(is_short, np.arange(3) < sizes, np.hstack([outer, sizes - 2 * outer, outer]))
-    return (edges[:-1, None] + numbers).ravel(), weights.ravel()
+    return (first[:, None] + numbers).ravel(), weights.ravel()

@@ -1,12 +1,15 @@
 """The closed forms in time of a mode, da/dt = -rate a + force(t). Results are shaped (times, modes)."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from heatspec.discrete.rules import gauss
-from heatspec.model.arrays import Array
+from heatspec.model.arrays import Array, distinct
 from heatspec.model.schedule import Schedule
 
 _MOST_STATES = 10_000_000
+_SAME_PHASE = 4e-16  # of the time: the rounding of times that are whole cycles apart
 
 
 def decay(spans: Array, rates: Array) -> Array:
@@ -22,36 +25,37 @@ def fall(spans: Array, rates: Array) -> Array:
 
 
 def pulse_response(schedule: Schedule, rates: Array, t: Array) -> Array:
-    """Under a force of 1 while the schedule is on. Earlier pulses and earlier bursts are geometric sums."""
+    """Under a force of 1 while the schedule is on."""
     if schedule.bursts > 1:
-        number, train = schedule.envelope.latest_pulse(t)[0], schedule.train
-        whole = pulse_response(train, rates, np.array([train.stop]))[0]
-        latest = pulse_response(train, rates, t - number * schedule.burst_period)
-        return latest + _earlier_pulses(schedule.envelope, whole, rates, t)
-    since = schedule.latest_pulse(t)[1]
-    is_over = since >= schedule.duration
+        return _repeated(replace(schedule.train, start=0.0), schedule.envelope, rates, t)
+    if schedule.count > 1:
+        return _repeated(Schedule(duration=schedule.duration), schedule, rates, t)
+    is_over = (since := t - schedule.start) >= schedule.duration
     response = np.empty((len(t), len(rates)))
     response[~is_over] = fall(np.maximum(since[~is_over], 0.0), rates) / -rates
-    if schedule.duration == np.inf:
-        return response
-    whole = np.expm1(-schedule.duration * rates) / -rates
-    response[is_over] = decay(since[is_over] - schedule.duration, rates) * whole
-    if schedule.count > 1:
-        response += _earlier_pulses(schedule, whole, rates, t)
+    if schedule.duration < np.inf:
+        whole = np.expm1(-schedule.duration * rates) / -rates
+        response[is_over] = decay(since[is_over] - schedule.duration, rates) * whole
+    return response
+
+
+def _repeated(one: Schedule, cycles: Schedule, rates: Array, t: Array) -> Array:
+    """To a pulse or a train in each of the cycles: the latest one's, and a geometric sum of those before."""
+    number, since = cycles.latest_pulse(t)
+    phases = distinct(since, _SAME_PHASE * t.max(initial=0.0))
+    phase = np.searchsorted(phases, since, side="right") - 1
+    latest = pulse_response(one, rates, np.append(phases, cycles.duration))
+    left = latest[-1] * decay(np.maximum(phases + cycles.period - cycles.duration, 0.0), rates)
+    response = geometric_sum(number, cycles.period, rates)
+    response *= left[phase]
+    response += latest[phase]
     return response
 
 
 def geometric_sum(counts: Array, period: float, rates: Array) -> Array:
     """1 + exp(-rate period) + exp(-2 rate period) + ..., with so many terms."""
-    distinct, which = np.unique(counts, return_inverse=True)
-    return np.asarray((fall(distinct * period, rates) / np.expm1(-period * rates))[which])
-
-
-def _earlier_pulses(train: Schedule, whole: Array, rates: Array, t: Array) -> Array:
-    """What is left of all pulses before the latest. `whole` is the response at the end of one."""
-    number, since = train.latest_pulse(t)
-    left = decay(np.maximum(since + train.period - train.duration, 0.0), rates)
-    return np.asarray(whole * geometric_sum(number, train.period, rates) * left)
+    own, which = np.unique(counts, return_inverse=True)
+    return np.asarray((fall(own * period, rates) / np.expm1(-period * rates))[which])
 
 
 def polynomial_response(spans: Array, rates: Array, count: int) -> Array:

@@ -73,7 +73,7 @@ def solve_to_tolerance(
 
 
 def solve_modal_to(space: Space, aim: float, level: int) -> ModalSolution:
-    return solve_modal(space, max(2, round(_VECTORS_PER_DIGIT * -math.log10(aim))) + level)
+    return solve_modal(space, max(1, round(_VECTORS_PER_DIGIT * -math.log10(aim))) + level)
 
 
 def first_degree(aim: float) -> int:

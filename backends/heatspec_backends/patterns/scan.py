@@ -53,6 +53,7 @@ class ScanResponse:
         self._digits = max(-math.log10(aim), 2.0)
         self._amplitudes: dict[bytes, tuple[Array, Array]] = {}
         self._at_depth: dict[float, Array] = {}
+        self._latest: tuple[tuple[bytes, bytes], _Terms] | None = None
 
     def simplified(self, share: float, kelvin: float) -> Source:
         """Its source on a path that is off by this share of the beam. Pulses that ripple by less become their mean."""
@@ -80,7 +81,7 @@ class ScanResponse:
         keep = cache if len(groups) == 1 or switches * len(x) < _MOST_KEPT_TERMS else lambda build: build
         for points in groups:
             (depths, depth), (near, place) = (np.unique(each[points], return_inverse=True) for each in (x, places))
-            parts.append((points, place * len(depths) + depth, keep(partial(_Terms, self, depths, near))))
+            parts.append((points, place * len(depths) + depth, keep(partial(self._terms, depths, near))))
 
         def sample(t: Array) -> Array:
             values = np.empty((len(t), len(x)))
@@ -89,6 +90,13 @@ class ScanResponse:
             return values
 
         return sample
+
+    def _terms(self, depths: Array, places: np.ndarray) -> "_Terms":
+        """The latest are kept, since the error, the figures and the samples all read the probes."""
+        key = depths.tobytes(), places.tobytes()
+        if self._latest is None or self._latest[0] != key:
+            self._latest = key, _Terms(self, depths, places)
+        return self._latest[1]
 
     @cached_property
     def radii(self) -> Radii:
@@ -178,8 +186,9 @@ class ScanResponse:
         ages = np.geomspace(10 / self.rates[-1], self._end, round(1.5 * len(self.rates)))
         ages = np.append(ages, self._end * np.array([0.84, 0.92, 0.96, 0.99]))  # a fit is freest at its end
         # A brief pulse or a quick pass feels the response at its own age alone, however small that is.
-        sizes = np.abs(self.solution.field_sampler(ages.clip(self.solution.problem.times[1]))).max(axis=(1, 2))
-        fit = StepFit(ages, self.rates, 1 / (np.maximum.accumulate(sizes) + 1e-300))
+        times = self.solution.problem.times[1:]
+        sizes = np.maximum.accumulate(np.abs(self.solution.field_sampler(times)).max(axis=(1, 2)))
+        fit = StepFit(ages, self.rates, 1 / (np.interp(ages, times, sizes) + 1e-300))
         return ages, fit, fit.rank(_SMALLEST_SINGULAR_VALUE * self._aim)
 
 

@@ -62,10 +62,12 @@ class History:
         return History(self.origin, self.low, self.high, self.count, values, initial)
 
 
-def reach(values: Array) -> Array:
-    """A bound on each panel: between its nodes it rises little above them."""
-    highest = values.max(axis=-1)
-    return np.asarray(highest + 0.05 * (highest - values.min(axis=-1)))
+def bounds(values: Array) -> tuple[Array, Array]:
+    """The least and the greatest on each panel: between its nodes it strays little from them."""
+    by_node = np.moveaxis(values, -1, 0).copy()  # NumPy reduces a short last axis eight times as slowly
+    lowest, highest = by_node.min(axis=0), by_node.max(axis=0)
+    margin = 0.05 * (highest - lowest)
+    return lowest - margin, highest + margin
 
 
 def joined(parts: list[History]) -> History:

@@ -48,12 +48,14 @@ def _heated_cells(solution: Solution, must_not_boil: bool) -> Cells:
     return cells if problem.is_hottest_on_axis else all_radii(solution, cells, hot_margin(problem))
 
 
-def hot_places(solution: Solution, timeline: Timeline, must_not_boil: bool = False) -> tuple[Array, Timeline, float]:
+def hot_places(
+    solution: Solution, until: float | None = None, must_not_boil: bool = False
+) -> tuple[Array, Timeline, float]:
     """Rows of coordinates, one of which is the hottest place, the part of the timeline that holds its peak, and
     how much hotter a place may be that the search has missed.
     """
     problem, tolerance = solution.problem, min(_SEARCH_SLACK * time_tolerance(solution), 1e-3)
-    panels, margin = list[Array](), 0.03 if problem.scans else 0.1
+    timeline, panels, margin = Timeline(solution, until, for_peaks=True), list[Array](), 0.03 if problem.scans else 0.1
 
     def measure(course: History, x: Array) -> Array:
         # Between the points a peak lies within a few per cent of the range, as it does between the times.
@@ -104,7 +106,7 @@ def hottest(
 
     `must_not_boil` keeps to the layers that say nothing of vaporisation.
     """
-    places, timeline, doubt = hot_places(solution, Timeline(solution).past_fronts(), must_not_boil)
+    places, timeline, doubt = hot_places(solution, must_not_boil=must_not_boil)
     x, r = as_points(places)
     temperatures, times = peaks_at(solution, course := timeline.history([solution], x, r), x, r)
     best, miss = int(temperatures.argmax()), 0.0
@@ -113,7 +115,8 @@ def hottest(
     if other and solution.problem.vaporises:  # a peak may last, and the other reach it later
         place = x[[best]], r[[best]]
         miss = abs(
-            peaks_at(other, Timeline(other).past_fronts().history([other], *place), *place)[0].item() - peak.temperature
+            peaks_at(other, Timeline(other, for_peaks=True).history([other], *place), *place)[0].item()
+            - peak.temperature
         )
     elif other:
         just_before = times[[best]] * (1 - 2e-15)  # a boundary may jump there
@@ -144,5 +147,5 @@ def boiling_time(solution: Solution, peak: Peak) -> float:
         if earlier == 0 or abs(time - earlier) < tolerance * time:
             return earlier
         timeline, time = Timeline(solution, earlier), earlier
-        places = hot_places(solution, timeline.past_fronts(), must_not_boil=True)[0]
+        places = hot_places(solution, earlier, must_not_boil=True)[0]
     return time

@@ -36,6 +36,7 @@ from heatspec.model.solution import Solution
 _PRECISION = 50.0
 # In three dimensions the search is far rougher, for speed, and the lesion's errors say so.
 _PATTERN_TOLERANCE, _PATTERN_PRECISION = 1e-3, 0.3
+_TO_RULE_OUT = 1e-2  # the tolerance in time, which moves that logarithm by under 1
 _NEAR_INJURY = 3.0  # of that logarithm, about 4 K: by so much a place between those that are tried may be worse
 _ACROSS = np.linspace(0.0, 1.0, 129)
 
@@ -68,14 +69,18 @@ class Lesion:
 def find_lesion(solution: Solution) -> Lesion | None:
     problem, timeline = solution.problem, Timeline(solution)
     tolerance = max(time_tolerance(solution), _PATTERN_TOLERANCE if problem.patterns else 0.0)
-    figure = timeline.figure(solution, partial(graded_log_damage, problem), 10 * tolerance)
-    if not len(cells := _cells_at_risk(solution, figure)):
+    read = partial(timeline.figure, solution, partial(graded_log_damage, problem))
+    if not len(cells := _cells_at_risk(solution, read(max(10 * tolerance, _TO_RULE_OUT)), timeline.is_sampled)):
         return None
     precision = min(max(_PRECISION * tolerance, 1e-6), 1e-2)
     if problem.patterns:  # a few cells that stay can afford more
         precision = _PATTERN_PRECISION * (1 if problem.scans else min(max(len(cells) / 500, 0.1), 1))
     damage = approximate(
-        figure, cells, lambda low, high, known: (low < 0) & (high >= 0), precision, most=affordable_cells(problem)
+        read(10 * tolerance),
+        cells,
+        lambda low, high, known: (low < 0) & (high >= 0),
+        precision,
+        most=affordable_cells(problem),
     )
     top, bottom = _furthest(damage, DEPTH, -1), _furthest(damage, DEPTH, 1)
     if top is None or bottom is None:
@@ -108,17 +113,18 @@ def log_damage_at(solution: Solution, places: Array) -> Array:
     return graded_log_damage(solution.problem, history([solution], *as_points(places)), places[:, DEPTH])
 
 
-def _cells_at_risk(solution: Solution, figure: Figure) -> Cells:
+def _cells_at_risk(solution: Solution, figure: Figure, is_costly: bool) -> Cells:
+    """From a rough figure. In depth alone, that is worth reading only where a close one is costly."""
     problem, cells = solution.problem, axis_cells(solution)
     cells = cells[takes_damage(problem, cells.high[:, DEPTH])]
     if not len(cells):
         return cells
     if problem.patterns and (width := hot_margin(problem)) < math.inf:
         return _around_pattern(solution, figure, cells, width)
-    if not (problem.has_beam and problem.is_hottest_on_axis):
+    if not ((problem.has_beam or is_costly) and problem.is_hottest_on_axis):
         return all_radii(solution, cells)
-    cells = cells[approximate(figure, cells, lambda low, high, known: high >= 0, np.inf).bounds()[1] >= 0]
-    if not len(rings := all_radii(solution, cells)):
+    cells = cells[Piecewise.of(figure, cells, lobatto(11)).bounds()[1] >= -_NEAR_INJURY / 3]
+    if not (rings := all_radii(solution, cells)).has_width:
         return rings
     # The damage falls outwards, so a ring is at risk only if its inner side is.
     inner = Cells(rings.low, np.column_stack([rings.high[:, DEPTH], rings.low[:, RADIUS]]))

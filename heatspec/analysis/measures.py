@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from heatspec.analysis.history import RULE, History, reach
+from heatspec.analysis.history import RULE, History, bounds
 from heatspec.analysis.quadrature import LogRate, Rows, log_integrals
 from heatspec.model.arrays import Array
 from heatspec.model.problem import Problem
@@ -85,7 +85,7 @@ def log_dose(history: History, rate: LogRate) -> Array:
 def peaks(history: History) -> tuple[Array, Array]:
     """The highest temperature at each point, t = 0 included, and when it is first reached."""
     highest = history.values.max(axis=(1, 2))
-    point, panel = np.nonzero(reach(history.values) >= highest[:, None] - 1e-10)
+    point, panel = np.nonzero(bounds(history.values)[1] >= highest[:, None] - 1e-10)
     peak, share = np.empty((2, len(point)))
     for top in range(0, len(point), 4096):
         some = slice(top, top + 4096)
@@ -117,7 +117,7 @@ def first_time_above(history: History, level: float) -> float | None:
     """When any point first passes the level."""
     if history.initial.max() > level:
         return 0.0
-    near = np.flatnonzero(reach(history.values).max(axis=0) > level)
+    near = np.flatnonzero(bounds(history.values)[1].max(axis=0) > level)
     for panel in near[np.argsort(history.time_at(near, np.zeros(len(near))))]:
         first = _FIRST_NODE if history.low[panel] == 0 else 0
         hottest = (history.values[:, panel] @ _TO_SCAN[:, first:]).max(axis=0)

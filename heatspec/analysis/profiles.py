@@ -48,7 +48,7 @@ def stored_depths(problem: Problem) -> Array:
 
 
 def _peaks(solution: Solution, depths: Array, radii: Array, tolerance: float) -> Array:
-    figure = Timeline(solution).past_fronts().figure(solution, lambda course, x: peaks(course)[0], tolerance)
+    figure = Timeline(solution, for_peaks=True).figure(solution, lambda course, x: peaks(course)[0], tolerance)
     found = figure(np.repeat(depths, len(radii)), np.tile(radii, len(depths)))
     return np.asarray(found.reshape(len(depths), -1).max(axis=1))
 

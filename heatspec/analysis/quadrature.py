@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heatspec.analysis.history import RULE, History, reach
+from heatspec.analysis.history import RULE, History, bounds
 from heatspec.model.arrays import Array
 
 _TOLERANCE = 3e-5  # on an estimate that is some hundred times too large
@@ -90,7 +90,8 @@ def log_integrals(rows: Rows, rate: LogRate, group: np.ndarray) -> Array:
 
 def _cut(rows: Rows, level: float) -> tuple[Rows, np.ndarray]:
     """The rows in their order, cut wherever the temperature crosses the level, and the row that each comes from."""
-    near = np.flatnonzero((reach(rows.values) > level) & (reach(-rows.values) > -level))
+    lowest, highest = bounds(rows.values)
+    near = np.flatnonzero((lowest < level) & (highest > level))
     excess = rows.values[near] - level
     scan = excess @ _TO_SCAN
     row, step = np.nonzero((scan[:, 1:] >= 0) != (scan[:, :-1] >= 0))

@@ -156,7 +156,7 @@ def region_figures(solution: Solution, other: Solution | None, extent: Extent) -
 
 def _peak(solution: Solution, other: Solution | None, extent: Extent) -> tuple[float, float]:
     """And the other solution's distance from it."""
-    timeline, tolerance = Timeline(solution).past_fronts(), min(100 * time_tolerance(solution), 1e-3)
+    timeline, tolerance = Timeline(solution, for_peaks=True), min(100 * time_tolerance(solution), 1e-3)
 
     def figure(tolerance: float) -> Figure:
         anywhere = timeline.figure(solution, lambda course, _: peaks(course)[0], tolerance)

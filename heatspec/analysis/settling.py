@@ -15,8 +15,9 @@ from heatspec.analysis.measures import cem43_rate, damage_rate, peaks
 from heatspec.analysis.quadrature import LogRate
 from heatspec.analysis.timeline import Timeline, history
 from heatspec.model.arrays import Array
+from heatspec.model.clocks import LONG
 from heatspec.model.functions import Expression, Points
-from heatspec.model.problem import Boundary, Fixed, Problem
+from heatspec.model.problem import Boundary, Fixed, Problem, Source
 from heatspec.model.settings import FdSettings
 from heatspec.model.solution import Solution
 from heatspec.model.terms.damage import LOG_NONE
@@ -37,16 +38,29 @@ _LONGEST = 1e11  # times the shortest pulse, for the digits of a time to resolve
 
 def settled_end(exposure: Problem, solve: Callable[[Problem], Solution]) -> float:
     """An end by which the probes, the hottest place and the lesion have settled. The problem ends with its exposure."""
-    cooled = solve_until_cooled(exposure, solve)
+    cooled = solve_until_cooled(with_mean_power(exposure), solve)
     timeline, lesion = Timeline(cooled), find_lesion(cooled)
     places = [
         as_rows(exposure.probe_depths, exposure.probe_radii),
-        hot_places(cooled, timeline.past_fronts())[0],
+        hot_places(cooled)[0],
     ]
     x, r = as_points(np.vstack([*places, *(edge.place for edge in (lesion.free_edges if lesion else ()))]))
     course = timeline.history([cooled], x, r)
     doses = doses_settled(course, [cem43_rate, damage_rate(exposure, x)])
-    return rounded_up(1.2 * max(exposure.end, peaks_settled(course), doses))  # a fifth more shows the last peak fall
+    settled = min(max(exposure.end, peaks_settled(course), doses), cooled_by(exposure))
+    return rounded_up(1.2 * settled)  # a fifth more shows the last peak fall
+
+
+def with_mean_power(problem: Problem) -> Problem:
+    """In place of each long train that stays in one place. What outlasts a few of its periods is that mean's heat."""
+
+    def mean(source: Source) -> Source:
+        if source.schedule.count <= LONG or source.profile.varies_in_time or (source.pattern and source.pattern.scan):
+            return source
+        schedule, duty = source.schedule.averaged()
+        return mean(replace(source, schedule=schedule, strength=duty * source.strength))
+
+    return replace(problem, sources=tuple(map(mean, problem.sources)))
 
 
 def solve_until_cooled(problem: Problem, solve: Callable[[Problem], Solution]) -> Solution:

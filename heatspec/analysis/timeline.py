@@ -11,6 +11,7 @@ from heatspec.analysis.crowds import CROWDED, Crowd
 from heatspec.analysis.history import History, Panels, graded_panels, joined, resolve
 from heatspec.analysis.measures import CEM43_KINK
 from heatspec.analysis.trains import WALKED, Sampled, SampledTrain
+from heatspec.analysis.warming import last_cycle_start
 from heatspec.model.arrays import EMPTY, Array, between, distinct
 from heatspec.model.clocks import Clock, stretches, walked
 from heatspec.model.problem import Problem
@@ -97,21 +98,26 @@ def _distinct_points(x: Array, r: Array) -> tuple[Array, Array, np.ndarray]:
 
 
 class Timeline:
-    """The panels that cover a solution's run, or the part of it up to a time."""
+    """The panels that cover a solution's run, or the part up to a time; `for_peaks`, those that may hold a peak."""
 
-    def __init__(self, solution: Solution, until: float | None = None) -> None:
+    def __init__(self, solution: Solution, until: float | None = None, for_peaks: bool = False) -> None:
         self._problem = problem = solution.problem
+        self._for_peaks = for_peaks
         self._is_search = False  # which reads less closely, to find places that are then read again
         self._narrowing: Callable[[Timeline], Timeline] = lambda whole: whole  # that made this one
         self._end = end = problem.end if until is None else until
+        # A network or an estimate has no tolerance of its own, and need not warm as the equation does.
+        start = last_cycle_start(problem, end) if for_peaks and solution.diagnostics.tolerance else 0.0
         steps = solution.pieces()
         # Steps that are fewer than the pulses are those of a part that feels only their mean.
         pulses = sum(each.pulses_before(problem.end) for each in problem.schedules)
         if steps is not None and len(steps) >= pulses and (len(problem.cuts) <= CROWDED or problem.vaporises):
-            self._cover = _Cover(self._on_steps(steps))
+            self._cover = _Cover(self._on_steps(steps[np.searchsorted(steps[1:], start) :]))
         else:
-            marks = distinct(between(np.append(problem.cuts, EMPTY if steps is None else steps), 0.0, end), 0.0)
-            self._cover = _Cover.between(np.concatenate([[0.0], marks, [end]]), problem.clocks, solution)
+            marks = distinct(between(np.append(problem.cuts, EMPTY if steps is None else steps), start, end), 0.0)
+            self._cover = _Cover.between(np.concatenate([[start], marks, [end]]), problem.clocks, solution)
+        if for_peaks:
+            self._cover = replace(self._cover, panels=self._past_fronts(self._cover.panels))
 
     @property
     def is_sampled(self) -> bool:
@@ -139,7 +145,7 @@ class Timeline:
     ) -> Callable[[Array, Array], Array]:
         """A function of points that measures their histories, a few at a time. `measure` also gets their depths."""
         if (simpler := solution.within(tolerance)).problem is not solution.problem:
-            return self._narrowing(Timeline(simpler, self._end)).figure(simpler, measure, tolerance)
+            return self._narrowing(Timeline(simpler, self._end, self._for_peaks)).figure(simpler, measure, tolerance)
         scans = self._problem.scans
         count = max(2, _PANELS_AT_ONCE // (self._cover.size(tolerance) * (_PANELS_OF_PASSING if scans else 1)))
         searching = copy(self)
@@ -155,21 +161,6 @@ class Timeline:
             return np.asarray(found[np.argsort(np.concatenate(parts))[point]])
 
         return figure
-
-    def past_fronts(self) -> "Timeline":
-        """Without the first moments of the run, and those after each jump of a boundary.
-
-        A front that is still thinner than the mesh makes it overshoot, which a search would take for a peak. No true
-        peak is lost within the tissue: in so short a time only the sources can raise it, and they go on doing so.
-        """
-        problem, (origin, low, high) = self._problem, self._cover.panels
-        fronts = np.concatenate([[0.0], problem.boundary_jumps])
-        since = origin - fronts[np.searchsorted(fronts, origin, side="right") - 1]
-        low = np.maximum(low, np.sqrt(np.maximum(_FRONT_SPAN * min(problem.shortest_time, self._end) - since, 0.0)))
-        kept, trimmed = low < high, copy(self)
-        trimmed._cover = replace(self._cover, panels=(origin[kept], low[kept], high[kept]))
-        trimmed._narrowing = lambda whole: self._narrowing(whole).past_fronts()
-        return trimmed
 
     def during(self, starts: Array, stops: Array) -> "Timeline":
         """These spans of time, which may overlap, switch by switch."""
@@ -187,6 +178,18 @@ class Timeline:
         narrowed = copy(self)
         narrowed._cover = self._cover if self._cover.crowds else _Cover(panels)  # a crowd's are not read point by point
         return narrowed
+
+    def _past_fronts(self, panels: Panels) -> Panels:
+        """Without the first moments of the run, and those after each jump of a boundary.
+
+        A front that is still thinner than the mesh makes it overshoot, which a search would take for a peak. No true
+        peak is lost within the tissue: in so short a time only the sources can raise it, and they go on doing so.
+        """
+        problem, (origin, low, high) = self._problem, panels
+        fronts = np.concatenate([[0.0], problem.boundary_jumps])
+        since = origin - fronts[np.searchsorted(fronts, origin, side="right") - 1]
+        low = np.maximum(low, np.sqrt(np.maximum(_FRONT_SPAN * min(problem.shortest_time, self._end) - since, 0.0)))
+        return origin[low < high], low[low < high], high[low < high]
 
     def _on_steps(self, steps: Array) -> Panels:
         steps, switches = np.append(steps[steps < self._end], self._end), np.append(0.0, self._problem.switches())

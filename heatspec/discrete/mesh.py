@@ -8,7 +8,7 @@ import numpy as np
 from heatspec.discrete.grid import graded
 from heatspec.model.arrays import EMPTY, Array, between, distinct
 from heatspec.model.field import field_depths
-from heatspec.model.functions import Constant, Expression
+from heatspec.model.functions import Expression
 from heatspec.model.problem import Exchange, Problem
 from heatspec.model.profiles import MOST_JUMPS, Profile
 from heatspec.model.terms.storage import capacity
@@ -114,11 +114,7 @@ def _first_sizes(problem: Problem, anchors: Array, lengths: Array) -> Array:
 
 def _front_heights(problem: Problem, anchors: Array, lengths: Array) -> Array:
     """How unevenly the tissue warms around each anchor in the shortest time, as a share of the whole change."""
-    rests = problem.starts_steady or all(
-        initial == problem.initial[0] and isinstance(initial, Constant) and not problem.heat(layer, initial.value)
-        for layer, initial in zip(problem.layers, problem.initial, strict=True)
-    )
-    heights = np.full(len(anchors), 0.0 if rests else 1.0)
+    heights = np.full(len(anchors), 0.0 if problem.starts_steady or problem.starts_even else 1.0)
     inward = np.minimum(lengths, (anchors[1:] - anchors[:-1]) / 2) * [[1e-3], [1.0]]
     x = np.concatenate([anchors[:-1] + inward, anchors[1:] - inward])
     capacities = np.array([capacity(layer, 37.0) for layer in problem.layers])[problem.layer_of(x[1])]

@@ -72,7 +72,7 @@ def _between_changes(clocks: Sequence[Clock], low: float, high: float, lead: int
         yield from stretches(clocks, finer, lead)
         return
     periods = {clock: period for clock in clocks if (period := clock.period_within(low, high))}
-    if (shared := _shared_period(list(periods.values()))) * LONG < high - low:
+    if (shared := shared_period(list(periods.values()))) * LONG < high - low:
         begin = low + lead * shared
         count = int((high - begin) / shared + 1e-9) - bool(lead)
         if lead:
@@ -96,7 +96,8 @@ def _with_marks_of(slowest: Clock, clocks: Sequence[Clock], ends: Array, lead: i
         yield _walked(clocks, ends)
 
 
-def _shared_period(periods: list[float]) -> float:
+def shared_period(periods: list[float]) -> float:
+    """Infinite if there is none."""
     if (longest := max(periods, default=math.inf)) == math.inf:
         return math.inf
     beats = 1

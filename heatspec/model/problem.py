@@ -12,7 +12,7 @@ from heatspec.model.arrays import EMPTY, ROUNDING, Array, Indices, between, dist
 from heatspec.model.beams import Beam, Incident
 from heatspec.model.budget import Budget
 from heatspec.model.clocks import Clock
-from heatspec.model.functions import ZERO, Function
+from heatspec.model.functions import ZERO, Constant, Function
 from heatspec.model.geometry import Geometry
 from heatspec.model.operations import Tensor
 from heatspec.model.pattern import Pattern
@@ -169,6 +169,13 @@ class Problem:
     def sink(self, tissue: Tissue, temperature: Tensor, **states: Tensor) -> Tensor:
         """How fast that falls as the temperature rises."""
         return sum(term.sink(tissue, temperature, **states) for term in self.terms)
+
+    @cached_property
+    def starts_even(self) -> bool:
+        """At one temperature, at which no term heats or cools any layer."""
+        first = self.initial[0]
+        is_uniform = isinstance(first, Constant) and all(each == first for each in self.initial)
+        return is_uniform and not any(self.heat(layer, first(0.0)) for layer in self.layers)
 
     @property
     def takes_damage(self) -> bool:

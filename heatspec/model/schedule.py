@@ -42,6 +42,11 @@ class Schedule(Clock):
         """With each train as one pulse."""
         return Schedule(self.start, (self.count - 1) * self.period + self.duration, self.burst_period, self.bursts)
 
+    def averaged(self) -> tuple["Schedule", float]:
+        """With each train as one pulse of as many whole periods, and the share of the strength that this needs."""
+        whole = min(self.count * self.period, self.burst_period or math.inf)
+        return replace(self.envelope, duration=whole), self.duration / self.period
+
     @property
     def pauses(self) -> list[float]:
         """Between two pulses of a train and between two bursts, where there are any."""
@@ -108,8 +113,7 @@ class Schedule(Clock):
             return np.array([self.start, self.start + self.bursts * self.burst_period])
         if self.count <= LONG:
             return self.switches_within(low, high)
-        cycles = min(self.count * self.period, self.burst_period or math.inf)
-        return replace(self.envelope, duration=cycles).switches_within(low, high)
+        return self.averaged()[0].switches_within(low, high)
 
     def period_within(self, low: float, high: float) -> float | None:
         burst, since = self.envelope.latest_pulse(np.array((low + high) / 2))

@@ -167,7 +167,7 @@ def test_no_point_is_hotter_than_the_hottest_or_injured_outside_the_lesion(seed)
     radii = rng.uniform(0, result.samples.radii[-1] / 2, 40) if has_beam else np.zeros(1)
     x, r = np.repeat(depths, len(radii)), np.tile(radii, len(depths))
 
-    course = Timeline(solved).past_fronts().history([solved], x, r)
+    course = Timeline(solved, for_peaks=True).history([solved], x, r)
     assert peaks(course)[0].max() <= hottest["peak_degC"] + hottest["error_K"]
     read = result.temperature(hottest["depth_m"], hottest["time_s"], hottest.get("radius_m", 0)).item()
     assert read == pytest.approx(hottest["peak_degC"], abs=hottest["error_K"])

@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,6 +14,7 @@ from heatspec.model.arrays import Array
 
 _SHIFTS_PER_DECADE = 2
 _FASTEST = 1e8  # times the rate of the shortest time
+_NODES_AT_ONCE = 6000  # over the radial modes, whose bases then stay in the cache
 _ALWAYS_DENSE = 130  # nodes; below this, all modes cost less than choosing a few
 _DENSE_IF_CURVED = 1200  # there a few need more rounds of refinement, which cost more than all modes in random trials
 
@@ -40,15 +42,15 @@ class Spectrum:
         self._added = sinks / capacity
         # With one diffusivity a in all layers, a radial mode has the modes of a wide beam, each faster by a kappa^2.
         is_separable = len(sinks) > 1 and np.allclose(self._added, self._added[:, :1], 1e-12, 0.0)
-        self._wide = Spectrum(band, capacity, 0 * sinks[:1], span, effort) if is_separable else None
-        self._shape = sinks.shape
+        self._with_sinks = partial(Spectrum, band, capacity, span=span, effort=effort)
+        self._wide = self._with_sinks(0 * sinks[:1]) if is_separable else None
+        self._sinks, self._shape = sinks, sinks.shape
         below = np.minimum(np.arange(len(band))[:, None] + np.arange(len(capacity)), len(capacity) - 1)
         # The radial modes are uncoupled, so they lie end to end in one band.
         self._band = np.tile(band / (self._root * self._root[below]), len(sinks))
         self._band[0] += self._added.ravel()
         self._span, self._effort = span, effort
         self._shift = 1 / math.sqrt(span[0] * span[1])
-        self._factor = self._factorise(self._shift)
         self._complete: tuple[Array, Array] | None = None
 
     def modes(self, loads: Array, is_curved: bool = False, copies: int = 1) -> Modes:
@@ -63,6 +65,9 @@ class Spectrum:
             wide = self._wide.modes(down * self._root, copies=len(self._added))
             shapes = wide.shapes.repeat(len(self._added), axis=1)
             return Modes(wide.rates + self._added[:, :1], shapes, across * wide.loads)
+        if len(self._sinks) > (count := max(_NODES_AT_ONCE // len(self._root), 1)):
+            groups = (slice(first, first + count) for first in range(0, len(self._sinks), count))
+            return _joined([self._with_sinks(self._sinks[each]).modes(loads[:, each]) for each in groups])
         if self._centre is not None:
             loads = loads + loads[..., :1] * self._centre
             loads[..., 0] = 0.0
@@ -100,10 +105,14 @@ class Spectrum:
         return np.asarray(lapack.dpotri(dense.ravel()[: size * size].reshape(size, size).T, lower=1, overwrite_c=1)[0])
 
     @cached_property
+    def _factor(self) -> Array:
+        return self._factorise(self._shift)
+
+    @cached_property
     def _shifts(self) -> Array:
         """Up to the grid's own fastest rate: a front that is cut off short of it rings, and makes false peaks."""
-        slowest = 1 / self._span[1]
         fastest = min(max(self._band[0].max(), 100 / self._span[0]), _FASTEST / self._span[0])
+        slowest = max(1 / self._span[1], min(self._added.min(), fastest) / 10)  # no rate is below what the sinks add
         return np.geomspace(slowest, fastest, 1 + round(_SHIFTS_PER_DECADE * math.log10(fastest / slowest)))
 
     @property
@@ -152,6 +161,19 @@ class Spectrum:
         radial, count, size = vectors.shape
         solved, _ = lapack.dpbtrs(factor, vectors.transpose(1, 0, 2).reshape(count, -1).T, lower=1)
         return np.asarray(solved.T.reshape(count, radial, size).transpose(1, 0, 2))
+
+
+def _joined(groups: list[Modes]) -> Modes:
+    """Along the radial modes. Those that need fewer modes in depth are filled up with empty ones."""
+    most = max(each.rates.shape[1] for each in groups)
+
+    def filled(values: Array, mode: Literal["edge", "constant"] = "constant") -> Array:
+        return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, most - values.shape[-1])], mode)
+
+    rates = np.vstack([filled(each.rates, "edge") for each in groups])
+    return Modes(
+        rates, np.hstack([filled(each.shapes) for each in groups]), np.hstack([filled(each.loads) for each in groups])
+    )
 
 
 def _as_products(loads: Array) -> tuple[Array, Array] | None:

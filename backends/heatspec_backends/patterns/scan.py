@@ -61,11 +61,7 @@ class ScanResponse:
         if (scan := self.scan.thinned(share * self._width)) is not self.scan:
             source = replace(source, pattern=replace(self.pattern, scan=scan))
         if pulses.count > 1 and self.scan.fastest * pulses.period < self._width / 2 and self._ripple < kelvin:
-            duty, whole = (
-                pulses.duration / pulses.period,
-                min(pulses.count * pulses.period, pulses.burst_period or math.inf),
-            )
-            mean = replace(pulses.envelope, duration=whole)
+            mean, duty = pulses.averaged()
             source = replace(source, schedule=mean, profile=Modulated(source.profile, Constant(duty)))
         return source
 

@@ -12,6 +12,7 @@ from heatspec.analysis.score import NO_CHANGE
 from heatspec.analysis.timeline import history, time_tolerance
 from heatspec.errors import SolveError, UnphysicalError
 from heatspec.model.arrays import Array
+from heatspec.model.problem import Problem
 from heatspec.model.settings import FdSettings
 from heatspec.model.solution import Sampler, Solution, State
 from heatspec.studies.threshold.criterion import Criterion, Place
@@ -81,9 +82,9 @@ class Line:
 class _Sum(Solution):
     """Solutions of one problem at several scales, each with its weight."""
 
-    def __init__(self, weights: dict[Solution, float]) -> None:
-        self._weights, self._first = weights, next(iter(weights))
-        super().__init__(self._first.problem)
+    def __init__(self, weights: dict[Solution, float], problem: Problem | None = None) -> None:
+        self._weights, self._first, self._posed = weights, next(iter(weights)), problem
+        super().__init__(problem or self._first.problem)
         self.diagnostics = self._first.diagnostics
 
     def sampler(self, x: Array, r: Array) -> Sampler:
@@ -97,7 +98,7 @@ class _Sum(Solution):
         return lambda t: np.asarray(sum(weight * sample(t) for sample, weight in weighted))
 
     def within(self, error: float) -> Solution:
-        return _Sum({solution.within(error): weight for solution, weight in self._weights.items()})
+        return _Sum({solution.within(error): weight for solution, weight in self._weights.items()}, self._posed)
 
     def pieces(self) -> Array | None:
         return self._first.pieces()
@@ -126,7 +127,8 @@ def find_threshold(criterion: Criterion, solution: Solution, solve: Solve, toler
     problem = solution.problem
     rough = problem if problem.is_linear or problem.fd.tolerance >= _ROUGH.tolerance else replace(problem, fd=_ROUGH)
     unheated = Scaled(0.0, solution.without_sources() or solve(rough.with_sources_scaled(0.0)))
-    if criterion.excess_in(unheated.solution, criterion.place(unheated.solution)) >= 0:
+    at_rest = _Sum({unheated.solution: 1.0}, replace(problem, sources=()))  # so that no search follows beams or pulses
+    if criterion.excess_in(at_rest, criterion.place(at_rest)) >= 0:
         raise AlreadyMet(_ALREADY)
     line = Line(Scaled(1.0, solution), (unheated, Scaled(1.0, solution)))
     scale, place = _root_anywhere(criterion, line, criterion.most_heated(line.slope()), tolerance)

@@ -170,6 +170,13 @@ class Balance:
             band[grid.degree, node] += grid.end_areas[node] * midrange(end.conductance(temperature[..., node], t), 0)
         return band
 
+    def by_block(self, temperature: Array, **states: Array) -> list[Array]:
+        """The conductivity, the capacity and the sink per volume: the middle of the range of each in each block."""
+        tissue, local = self._tissue, self._local(temperature)
+        properties = tissue.conductivity, partial(storage.capacity, tissue), partial(self._problem.sink, tissue)
+        found = (np.broadcast_to(each(local, **states), local.shape) for each in properties)
+        return [midrange(np.moveaxis(each, -2, -1), 1) for each in found]
+
     def coupling(self, band: Array, node: int) -> Array:
         """The heat that each node gains per kelvin at this one: minus a column of the stiffness."""
         degree = self.grid.degree

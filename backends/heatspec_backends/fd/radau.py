@@ -4,21 +4,18 @@ import math
 from functools import cache, partial
 
 import numpy as np
-from scipy.linalg import lapack
 
-from heatspec.discrete.balance import midrange
 from heatspec.errors import UnphysicalError
 from heatspec.model.arrays import EMPTY, Array
 from heatspec.model.schedule import Schedule
 from heatspec_backends.fd.space import Space
+from heatspec_backends.fd.stages import Banded, Condensed
 from heatspec_backends.fd.stepped import collocation
 
 _MOST_ITERATIONS = 40
 _SAME = 0.05  # K, over which a property changes too little to slow the iterations
 
 _is_near = partial(math.isclose, rel_tol=1e-3)
-
-_Factors = tuple[np.ndarray, np.ndarray]  # LAPACK's LU, and its pivots
 
 
 @cache
@@ -51,7 +48,7 @@ class RadauStep:
         self.states = {name: np.zeros((self.shape[0], *space.grid.index.shape)) for name in problem.states}
         self._stage_states: dict[str, Array] = {}
         self._integral = np.linalg.inv(self.rule.derivative[1:, 1:]) if self.states else EMPTY
-        # What the last factors were for.
+        # What the last system was for.
         self._span, self._temperature = 0.0, EMPTY
         self._ends: list[float] = []
 
@@ -75,7 +72,7 @@ class RadauStep:
         slopes = self.rule.derivative[1:, 1:] / span
         middle, states = len(stages) // 2, self._integrated(stages, span, None)
         at_middle = {name: each[middle] for name, each in states.items()}
-        factor, pivots = self._factors_at(stages[middle], float(t[middle, 0]), span, at_middle)
+        system = self._system_at(stages[middle], float(t[middle, 0]), span, at_middle)
         previous = np.inf
         for iteration in range(_MOST_ITERATIONS):
             warming = (slopes @ (stages - values[0]).reshape(len(stages), -1)).reshape(stages.shape)
@@ -83,7 +80,7 @@ class RadauStep:
             if radial:
                 imbalance += radial.gain(stages, balance.lateral_conductance(stages, **states))
             imbalance[..., self._fixed_nodes] = 0.0
-            correction = self._correction(factor, pivots, imbalance)
+            correction = self._correction(system, imbalance)
             size = float(np.abs(correction).max())
             if not np.isfinite(size):
                 self._check_boundaries(t)
@@ -117,8 +114,8 @@ class RadauStep:
                 heat = heat + across * self._space.depth_load(source.profile, t)[:, None]
         return heat
 
-    def _factors_at(self, temperature: Array, t: float, span: float, states: dict[str, Array]) -> _Factors:
-        """The last ones serve again for a step that is as long and much the same, as a log's rows are."""
+    def _system_at(self, temperature: Array, t: float, span: float, states: dict[str, Array]) -> Banded | Condensed:
+        """The last one serves again for a step that is as long and much the same, as a log's rows are."""
         is_alike = abs(span - self._span) < 1e-6 * span and not states
         ends = [float(end.conductance(0.0, t)) for _, end in self._balance.exchanges] if is_alike else []
         if not (
@@ -126,34 +123,18 @@ class RadauStep:
             and all(map(_is_near, ends, self._ends or [math.nan]))
             and np.abs(temperature - self._temperature).max() < _SAME
         ):
-            self._factors = self._factorise(temperature, t, span, states)
+            kind = Condensed if self._space.radial else Banded
+            self._system = kind(self._space, self._shifts / span, temperature, t, **states)
             self._span, self._ends, self._temperature = span, ends, temperature.copy()
-        return self._factors
+        return self._system
 
-    def _factorise(self, temperature: Array, t: float, span: float, states: dict[str, Array]) -> _Factors:
-        """One band for all stages and radial modes. Under a beam it takes the properties as even over the radius."""
-        balance, radial, degree = self._balance, self._space.radial, self._space.grid.degree
-        diagonal = self._shifts[:, None, None] / span * midrange(balance.capacity(temperature, **states), 1)
-        if radial:
-            diagonal = diagonal + radial.modes.squares[:, None] * midrange(
-                balance.lateral_conductance(temperature, **states), 1
-            )
-        band = np.zeros((*diagonal.shape, 3 * degree + 1), dtype=complex)
-        band[..., degree:] = balance.release_fixed(balance.stiffness(temperature, t, **states)).T
-        band[..., 2 * degree] += diagonal
-        factor, pivots, _ = lapack.zgbtrf(band.reshape(-1, 3 * degree + 1).T, degree, degree, overwrite_ab=1)
-        return factor, pivots
-
-    def _correction(self, factor: np.ndarray, pivots: np.ndarray, imbalance: Array) -> Array:
-        radial, degree = self._space.radial, self._space.grid.degree
+    def _correction(self, system: Banded | Condensed, imbalance: Array) -> Array:
+        radial = self._space.radial
         if radial:
             imbalance = radial.modes.from_nodes @ imbalance
         uncoupled = self._uncouple @ imbalance.reshape(len(imbalance), -1)
-        # Members that lie side by side share the matrix, so each is one right-hand side.
-        sides = uncoupled.reshape(len(uncoupled), -1, factor.shape[1] // len(uncoupled)).swapaxes(0, 1)
-        solved, _ = lapack.zgbtrs(factor, degree, degree, sides.reshape(len(sides), -1).T, pivots, overwrite_b=1)
-        solved = solved.T.reshape(sides.shape).swapaxes(0, 1)
-        correction = (self._couple @ solved.reshape(uncoupled.shape)).real.reshape(imbalance.shape)
+        solved = system.solve(uncoupled.reshape(-1, *self.shape)).reshape(uncoupled.shape)
+        correction = (self._couple @ solved).real.reshape(imbalance.shape)
         return np.asarray(radial.modes.to_nodes @ correction if radial else correction)
 
     def _check_boundaries(self, t: Array) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import blas, qr
 
 from heatspec.model.arrays import Array, Indices
 
@@ -53,9 +54,10 @@ def _reduced(values: Array, allowed: float) -> Segment:
     missing, random = values.reshape(len(values), -1).copy(), np.random.default_rng(0)
     shapes, weights = list[Array](), list[Array]()
     while len(shapes) * _SHAPES_AT_ONCE * sum(missing.shape) < missing.size / 2:
-        shapes.append(np.linalg.qr((random.normal(size=(_SHAPES_AT_ONCE, len(missing))) @ missing).T).Q.T)
+        blends = random.normal(size=(_SHAPES_AT_ONCE, len(missing))) @ missing
+        shapes.append(qr(blends.T, overwrite_a=True, mode="economic", check_finite=False)[0].T)
         weights.append(missing @ shapes[-1].T)
-        missing -= weights[-1] @ shapes[-1]
+        missing = blas.dgemm(-1.0, shapes[-1].T, weights[-1].T, 1.0, missing.T, overwrite_c=True).T  # in place
         if max(missing.max(), -missing.min()) <= allowed:
             return Segment(np.vstack(shapes).reshape(-1, *values.shape[1:]), np.hstack(weights))
     return Segment(values)

@@ -140,3 +140,20 @@ def test_a_thresholds_irradiance_is_the_highest_of_a_formula():
     t = np.linspace(0, 0.1, 1_000_001)
     highest = 1e4 * (1 + np.sin(37 * t) * np.exp(-t / 50) / 2).max()
     assert threshold["sources"][0]["irradiance_W_m2"] == pytest.approx(threshold["scale"] * highest, rel=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("irradiance", "schedule"),
+    [
+        (1.5e7, {"duration": "1 us", "period": "0.2 ms", "count": 5000}),
+        (1.6e9, {"duration": "10 us", "period": "5 s", "count": 50}),
+        (5e7, {"duration": "10 us", "period": "1 ms", "count": 50, "bursts": {"period": "0.1 s", "count": 3}}),
+    ],
+)
+def test_the_open_end_of_a_long_train_leaves_out_no_dose(irradiance, schedule):
+    written = skin(2 * irradiance, schedule, damage=HENRIQUES, deep=fixed(37))
+    settled = heatspec.run(written | {"time": None})
+    longer = heatspec.run(written | {"time": {"end": f"{5 * settled.problem.end} s"}}).summary
+    assert longer["lesion"]["depth_m"] > 0
+    assert settled.summary["lesion"]["depth_m"] == pytest.approx(longer["lesion"]["depth_m"], rel=1e-3)
+    assert not [each for each in settled.summary["warnings"] if "still" in each]

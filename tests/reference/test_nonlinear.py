@@ -8,6 +8,7 @@ import heatspec
 from heatspec.compiler import compile_spec
 from heatspec.model.solution import silent
 from heatspec_backends.fd.space import Space
+from heatspec_backends.fd.stages import Condensed
 from heatspec_backends.fd.stepper import solve_stepped
 
 DEPTH, WAVE = 0.004, 700.0
@@ -110,3 +111,26 @@ def test_perfusion_that_shuts_off_gives_an_honest_answer():
     problem = spec([layer(0.01, perfusion=shutting)], 60.0, sources=[flux(4e3)])
     rough, close = (heatspec.run(problem | {"fd": {"tolerance": each}}) for each in (1e-3, 1e-5))
     assert change_error(rough.samples.field, close.samples.field) < 3 * rough.summary["error"] < 3e-3
+
+
+@pytest.mark.parametrize("ends", [(fixed(37), convective(50, 20)), (convective(500, 20), fixed(37))])
+def test_a_step_under_a_beam_solves_the_whole_system_where_properties_are_even(ends):
+    layers = [
+        layer(1e-4, "top", 0.2, absorption="5 1/cm"),
+        layer(2e-3, "rest", absorption="5 1/cm", perfusion="0.01 1/s", contact_resistance="1e-4 m^2 K/W"),
+    ]
+    source = {"type": "beer_lambert", "power": "1 W", "beam": {"profile": "flat_top", "radius": "1 mm"}}
+    problem = compile_spec(heatspec.load(spec(layers, 1.0, *ends, sources=[source])))
+    space = Space(problem, np.array([0, 2e-5, 1e-4, 3e-4, 2.1e-3]), np.array([0, 1e-3, 3e-3]), 6)
+    balance, start, shifts = space.balance, space.initial, np.array([3 + 2j, 500 + 40j])
+    heat = np.random.default_rng(0).normal(size=(2, space.columns, space.grid.size)) + 0j
+    fixed_nodes = [node for node, _ in balance.fixed]
+    heat[..., fixed_nodes] = 0.0
+
+    u = Condensed(space, shifts, start, 0.0).solve(heat)
+    lost = balance.net(0 * start, 0.0) - balance.net(u.real, 0.0)
+    lost = lost + 1j * (balance.net(0 * start, 0.0) - balance.net(u.imag, 0.0))
+    sideways = space.radial.modes.squares[:, None] * balance.lateral_conductance(start)
+    taken = lost + (shifts[:, None, None] * balance.capacity(start) + sideways) * u
+    assert np.abs(np.delete(taken - heat, fixed_nodes, axis=-1)).max() < 1e-8
+    assert not u[..., fixed_nodes].any()

@@ -9,6 +9,7 @@ import heatspec
 from heatspec.analysis.lesion import log_damage_at
 from heatspec.analysis.measures import peaks
 from heatspec.analysis.timeline import Timeline
+from heatspec.analysis.warming import last_cycle_start
 
 
 def focus(depth, width, kelvin_per_second, duration):
@@ -175,3 +176,36 @@ def test_no_point_is_hotter_than_the_hottest_or_injured_outside_the_lesion(seed)
     assert np.all((x[injured] >= lesion["top_m"] - error) & (x[injured] <= lesion["depth_m"] + error))
     assert np.all(r[injured] <= (lesion["radius_m"] or 0) + error)
     assert injured.any() == (lesion["depth_m"] > 0)
+
+
+TRAIN = {"start": "0.1 s", "duration": "1 ms", "period": "10 ms", "count": 60}
+WARM_START = {"initial": "50 degC", "boundaries": {"surface": convective(2000, 20), "deep": fixed(20)}}
+
+
+@pytest.mark.parametrize(
+    ("schedule", "changes", "start"),
+    [
+        (TRAIN, {}, 0.69),
+        (TRAIN, {"time": {"end": "0.455 s"}}, 0.44),
+        (TRAIN | {"count": 5, "bursts": {"period": "0.1 s", "count": 7}}, {}, 0.7),
+        (TRAIN, WARM_START | {"initial": "steady"}, 0.69),
+        (TRAIN, WARM_START, 0.0),
+        (TRAIN, {"sources": [lit(5e5, 1) | {"schedule": TRAIN}, lit(3e5, 0.15)]}, 0.14),
+        (
+            TRAIN,
+            {
+                "sources": [
+                    lit(5e5, 1) | {"schedule": TRAIN},
+                    focus(0.0, 1e-3, -200, 9) | {"schedule": {"start": "0.4 s"}},
+                ]
+            },
+            0.0,
+        ),
+    ],
+)
+def test_the_search_for_a_peak_skips_only_cycles_that_a_later_one_beats(schedule, changes, start):
+    result = heatspec.run(skin(5e5, schedule) | changes)
+    assert last_cycle_start(result.problem, result.problem.end) == pytest.approx(start)
+    hottest, x = result.summary["hottest"], np.append(0.0, np.geomspace(1e-6, 6e-3, 300))
+    in_all_cycles = peaks(Timeline(result.solved).history([result.solved], x, 0 * x))[0].max()
+    assert hottest["peak_degC"] - 1e-3 < in_all_cycles <= hottest["peak_degC"] + hottest["error_K"]

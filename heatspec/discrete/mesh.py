@@ -189,7 +189,7 @@ def _radial_axis(problem: Problem) -> Axis:
     outermost = max(beam.extent for beam in beams) + 11 * diffusion_length  # there erfc(r / (2 L)) is 1e-14
     shapes = {beam.incident for beam in beams}
     rims = sorted(rim for shape in shapes for rim in shape.rims)
-    at_rim = 3 * _AT_JUMP * math.sqrt(problem.diffusivities.min() * problem.shortest_time)
+    at_rim = 3 * _AT_JUMP * min(math.sqrt(problem.diffusivities.min() * problem.shortest_time), problem.rim_width)
     anchors = distinct(np.array([0.0, *rims, outermost]), _NARROWEST * outermost)
     sizes = [min(shape.radius for shape in shapes), *(min(at_rim, rim / 4) for rim in anchors[1:-1]), math.inf]
     cuts = [

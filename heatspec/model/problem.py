@@ -98,6 +98,7 @@ class Problem:
     starts_steady: bool = False  # `initial` is in balance with the boundary values of t = 0, the sources off
     watched: tuple[Probe, ...] = ()  # further points at which the error is controlled, as it is at the probes
     every_age: bool = False  # the error at each sample counts against the change by then, as a step response needs
+    rim_width: float = np.inf  # what a mesh must resolve at a beam's rim, if that is less than its times ask for
     fd: FdSettings = field(default_factory=FdSettings)
     pinn: PinnSettings = field(default_factory=PinnSettings)
     geometry: Geometry = field(default_factory=Geometry)

@@ -30,6 +30,7 @@ _SMALLEST_SINGULAR_VALUE = 1e-2  # of the fit, as a share of the error that is a
 _SMALLEST_SHAPE = 0.1  # likewise, of the shapes in depth
 # In widths of the beam, over the aim: a panel so short costs a few times the aim where a sharp rim crosses it.
 _ACROSS_A_RIM = 250.0
+_TOWARDS_A_RIM = 0.4 ** np.arange(1, 7)  # of a block, down to the spacing of its nodes there
 _VALUES_AT_ONCE = 1 << 23
 _MOST_KEPT = 40  # sets of depths
 _MOST_KEPT_TERMS = 50_000  # switches times points
@@ -40,7 +41,11 @@ def step_problem(problem: Problem) -> Problem:
     shortest, spot = problem.shortest_time, spot_problem(problem)
     ages = np.geomspace(shortest, problem.end, 2 + round(3 * math.log10(problem.end / shortest)))
     sources = (replace(each, profile=unmodulated(each.profile)[0], schedule=Schedule()) for each in spot.sources)
-    return replace(spot, sources=tuple(sources), times=np.append(0.0, ages), every_age=True)
+    ((pattern, beam),) = problem.scans
+    speed = pattern.scan.fastest if pattern.scan else 0.0
+    # A rim that moves spreads its heat over alpha / speed, which counts only if that is wide enough to matter.
+    spread = max(problem.diffusivities.min() / (speed or 1e-300), _ACROSS_A_RIM * problem.fd.tolerance * beam.radius)
+    return replace(spot, sources=tuple(sources), times=np.append(0.0, ages), every_age=True, rim_width=spread)
 
 
 class ScanResponse:
@@ -49,6 +54,7 @@ class ScanResponse:
         assert source.pattern and source.pattern.scan and source.beam
         self._source, self.solution, self._aim = source, solution, aim
         self.pattern, self.scan, self._width = source.pattern, source.pattern.scan, source.beam.incident.radius
+        self._rims = source.beam.incident.rims
         self._end, self._schedule, self._levels = problem.end, source.schedule, unmodulated(source.profile)[1]
         self._digits = max(-math.log10(aim), 2.0)
         self._amplitudes: dict[bytes, tuple[Array, Array]] = {}
@@ -162,20 +168,28 @@ class ScanResponse:
         return np.array([self._at_depth[depth] for depth in depths.tolist()]).transpose(1, 2, 0)
 
     def panels(self, edges: Array, places: np.ndarray) -> Array:
-        """Halves those in which the beam moves by more than the radial blocks that these places pass through."""
-        radii = self.radii
+        """Halves those in which the beam moves by more than the rings that these places pass through."""
+        rings, widths = self._rings, np.diff(self._rings)
         start, stop, found = edges[:-1], edges[1:], [edges]
         while len(start):
             moved, nearest, furthest = self.pattern.approach(places, start, stop)
-            first, last = (np.searchsorted(radii.edges[1:-1], each) for each in (nearest, furthest))
+            first, last = (np.searchsorted(rings[1:-1], each) for each in (nearest, furthest))
             is_long = (moved > np.maximum(nearest, self._width)) | (last - first > 1)
-            is_long |= furthest - nearest > np.minimum(radii.widths[first], radii.widths[last])
-            is_long = (is_long & (nearest < radii.edges[-1])).any(axis=(0, 1))
+            is_long |= furthest - nearest > np.minimum(widths[first], widths[last])
+            is_long = (is_long & (nearest < rings[-1])).any(axis=(0, 1))
             is_long &= moved > min(_ACROSS_A_RIM * self._aim, 0.5) * self._width
             is_long &= self._schedule.is_on((start + stop) / 2) > 0
             found.append(middles := (start + stop)[is_long] / 2)
             start, stop = np.append(start[is_long], middles), np.append(middles, stop[is_long])
         return np.sort(np.concatenate(found))
+
+    @cached_property
+    def _rings(self) -> Array:
+        """The radial blocks, graded towards each rim: the fastest terms change there from one node to the next."""
+        edges = self.radii.edges
+        at_rim = np.searchsorted(edges, np.array(self._rims) * (1 - ROUNDING))
+        beside = edges[np.append(at_rim - 1, at_rim + 1)] - (rims := np.tile(edges[at_rim], 2))
+        return np.union1d(edges, rims + beside * _TOWARDS_A_RIM[:, None])
 
     @cached_property
     def _fit(self) -> tuple[Array, StepFit, int]:

@@ -5,7 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from scipy.integrate import quad
-from scipy.optimize import brentq, minimize
+from scipy.optimize import brentq, minimize, minimize_scalar
+from scipy.special import erfcx
+from scipy.stats import ncx2
 
 import heatspec
 from heatspec.model.symmetry import folded
@@ -93,6 +95,37 @@ def test_repeated_passes_follow_greens_function(schedule, scale):
     pulses, level = result.problem.schedules[0], (lambda t: 1) if scale == 1 else (lambda t: 1 + np.sin(9 * t))
     edges = [*np.arange(62) * 0.01, *pulses.switches(1.0)]
     assert_probes(result, lambda t: 0.1 * (t % 0.01) - 5e-4, lambda t: 0.01 * pulses.is_on(t) * level(t), edges)
+
+
+def test_the_rim_of_a_fast_flat_top_follows_greens_function():
+    speed, watts, stop, absorption = 0.2, 0.3, 0.01, 3e4
+    path = [["0 s", "-1 mm", "0 mm"], [f"{stop} s", "1 mm", "0 mm"]]
+    written = half_space(watts, {}, {"duration": f"{stop} s"}, 2 * stop)
+    written["sources"][0] |= {"type": "beer_lambert", "beam": {"profile": "flat_top", "radius": "0.2 mm", "path": path}}
+    written["layers"][0]["absorption"] = f"{absorption} 1/m"
+    result = heatspec.run(written)
+
+    def rise(place, t):
+        """At the surface. The share of a Gaussian that lies in a disc is a noncentral chi-squared distribution."""
+
+        def heating(root):
+            distance, variance = abs(place + 1e-3 - speed * (t - root**2)), 2 * ALPHA * root**2
+            in_depth = absorption * erfcx(absorption * np.sqrt(ALPHA) * root)
+            return 2 * root * in_depth * ncx2.cdf(WIDTH**2 / variance, 2, distance**2 / variance)
+
+        crossings = (place.real + 1e-3 + np.array([-1, 1]) * np.sqrt(WIDTH**2 - place.imag**2)) / speed
+        roots = np.sqrt(t - np.unique(np.clip([0, *crossings, t - 1e-12], 0, t - 1e-12)))
+        lit = sum(quad(heating, b, a, epsabs=1e-11, epsrel=1e-9, limit=200)[0] for a, b in pairwise(roots))
+        return watts / (np.pi * WIDTH**2 * CAPACITY) * lit
+
+    leaves = (1.3e-3 + np.sqrt(WIDTH**2 - 1e-4**2)) / speed  # when the rim passes the probe `near` again
+    t = leaves + np.array([-3e-4, -3e-5, -3e-6, 3e-6, 3e-5, 3e-4])
+    exact = np.array([rise(3e-4 - 1e-4j, each) for each in t])
+    assert result.summary["status"] == "converged"
+    assert result.temperature(0.0, t, y=3e-4, z=-1e-4).ravel() - 37 == pytest.approx(exact, abs=1e-6 * exact.max())
+    hottest = result.summary["hottest"]
+    highest = -minimize_scalar(lambda t: -rise(0j, t), bounds=(5.9e-3, 6.1e-3), options={"xatol": 1e-10}).fun
+    assert abs(hottest["peak_degC"] - 37 - highest) <= hottest["error_K"] < 0.02
 
 
 def brief_pulses(placing, kind, duration):

@@ -31,6 +31,7 @@ _SMALLEST_SHAPE = 0.1  # likewise, of the shapes in depth
 # In widths of the beam, over the aim: a panel so short costs a few times the aim where a sharp rim crosses it.
 _ACROSS_A_RIM = 250.0
 _TOWARDS_A_RIM = 0.4 ** np.arange(1, 7)  # of a block, down to the spacing of its nodes there
+_PLACES_AT_A_RIM = 25
 _VALUES_AT_ONCE = 1 << 23
 _MOST_KEPT = 40  # sets of depths
 _MOST_KEPT_TERMS = 50_000  # switches times points
@@ -79,6 +80,9 @@ class ScanResponse:
 
     def point_sampler(self, x: Array, places: np.ndarray) -> Sampler:
         parts, groups = [], self.pattern.neighbourhoods(places, self._width)
+        if self._rims and _ACROSS_A_RIM * self._aim < 0.1:  # each place then adds short panels to all of its group
+            batch = np.unique(places, return_inverse=True)[1] // _PLACES_AT_A_RIM
+            groups = [group[batch[group] == each] for group in groups for each in np.unique(batch[group])]
         switches = sum(len(each.edges) for each in self.stretches if each.edges is not None)
         keep = cache if len(groups) == 1 or switches * len(x) < _MOST_KEPT_TERMS else lambda build: build
         for points in groups:

@@ -42,6 +42,7 @@ uncertainty:
   parameters.conductivity: 0.04 W/(m K)
 
 sampling:
-  figures: [threshold, probes]   # without this, the lesion's sizes too, which take more draws
+  # Without this, the time to injury and the lesion's sizes too. Only some eyes have those, so they take more draws.
+  figures: [threshold, probes.rpe.peak_degC, probes.rpe.damage]
 
 fd: {tolerance: 1e-4}

@@ -14,6 +14,7 @@ NO_CHANGE = 1e-8  # K; a smaller change is rounding
 # A single peak may be this many times further off than the mean over the field that the tolerance names.
 PEAK_SLACK = 4.0
 _SWITCHES_CHECKED, _MOST_LANDMARKS, _SAMPLES_CHECKED = 24, 100, 2000
+_FEW_PULSES = 8
 _LEAST_PROBE = 1e-3  # of the change over the field. A millionth of any less would be lost in rounding.
 DOSE_GROWTH = 0.7  # per K, for CEM43 and for the usual Arrhenius sets alike
 
@@ -23,7 +24,7 @@ def landmarks(problem: Problem) -> Array:
     found = [0.0, problem.end, *evenly(problem.breaks, _SWITCHES_CHECKED).tolist()]
     for schedule in problem.schedules:
         count = schedule.pulses_before(problem.end)
-        for number in range(count) if count <= 8 else _some_pulses(count, schedule.count):
+        for number in range(count) if count <= _FEW_PULSES else _some_pulses(count, schedule.count):
             start = schedule.start_of(number)
             found += [start, min(start + schedule.duration, problem.end)]
     return evenly(np.array(sorted(set(found))), _MOST_LANDMARKS)
@@ -47,8 +48,11 @@ class Errors:
 class Checkpoints:
     """The samples, and times graded after each switch, where the peaks are and the doses accrue."""
 
-    def __init__(self, problem: Problem, least_share: float = _LEAST_PROBE) -> None:
-        """The change at the probes counts as no less than this share of the change over the field."""
+    def __init__(self, problem: Problem, least_share: float = _LEAST_PROBE, is_estimate: bool = False) -> None:
+        """The change at the probes counts as no less than this share of the change over the field.
+
+        An estimate reads a beam's field at fewer times, which moves it by about a tenth.
+        """
         self._least_share, self._every_age = least_share, problem.every_age
         marks, shortest = landmarks(problem), problem.shortest_time
         self._count = len(samples := evenly(problem.times, _SAMPLES_CHECKED))
@@ -65,8 +69,10 @@ class Checkpoints:
         self._radii = field_radii(problem)
         self._places = x, r = problem.places_of((*problem.probes, *problem.watched))
         self.points = np.column_stack([x, r.real])
-        is_on_field = len(points_on_field(problem)) == len(x) and not problem.patterns
-        self._probes = (_nearest(self._depths, x), _nearest(self._radii, r)) if is_on_field else None
+        is_on_field = len(points_on_field(problem)) == len(x) and not problem.has_beam
+        self._probes = _nearest(self._depths, x) if is_on_field else None
+        self._stands_for = np.zeros(len(self._times))  # how many samples of the field, at each time
+        self._stands_for[: len(samples)] = _thinned(samples, marks) if is_estimate and _may_be_thinned(problem) else 1.0
         # Not the very instants of the switches: a fixed boundary may have just jumped.
         self.resolved_times = np.concatenate([problem.times[1 :: 1 + len(problem.times) // 256], marks[1:]]) * (
             1 - 1e-14
@@ -75,25 +81,29 @@ class Checkpoints:
     def compare(self, solution: Solution, truth: Solution) -> Errors:
         count = self._count
         found_at, true_at = solution.field_sampler, truth.field_sampler
-        off_field = [each.point_sampler(*self._places) for each in (solution, truth) if not self._probes]
+        off_field = [each.point_sampler(*self._places) for each in (solution, truth) if self._probes is None]
         rows = max(1, (1 << 20) // (len(self._depths) * len(self._radii) + len(self.points)))
         missed = changed = by_age = 0.0
         probe_misses, probe_truths = [], []
         for top in range(0, len(self._times), rows):
-            t = self._times[top : top + rows]
-            true = true_at(t)
+            t, weights = self._times[top : top + rows], self._stands_for[top : top + rows]
+            if off_field:
+                probe_truths.append(off_field[1](t))
+                probe_misses.append(off_field[0](t) - probe_truths[-1])
+                if not len(t := t[weights > 0]):
+                    continue
+                weights = weights[weights > 0]
+            true = true_at(t).reshape(len(t), -1)
             if top == 0:
                 start = true[0]
-            miss, samples = found_at(t) - true, max(0, count - top)
-            missed += _squares(miss[:samples])
-            changed += _squares(true[:samples] - start)
+            miss, change = found_at(t).reshape(len(t), -1) - true, true - start
+            misses, changes = np.vecdot(miss, miss), np.vecdot(change, change)
+            missed, changed = missed + weights @ misses, changed + weights @ changes
             if self._every_age:
-                ages = zip(miss[:samples], true[:samples] - start, strict=True)
-                by_age = max(
-                    [by_age, *(math.sqrt(_squares(own) / _squares(whole)) for own, whole in ages if whole.any())]
-                )
-            probe_truths.append(true[:, *self._probes] if self._probes else off_field[1](t))
-            probe_misses.append(miss[:, *self._probes] if self._probes else off_field[0](t) - probe_truths[-1])
+                by_age = max(by_age, math.sqrt((misses / np.where(changes > 0, changes, np.inf)).max()))
+            if not off_field:
+                probe_truths.append(true[:, self._probes])
+                probe_misses.append(miss[:, self._probes])
         miss, true = np.concatenate(probe_misses), np.concatenate(probe_truths)
         change = true - true[0]
         over_field = _relative(missed, changed, count * start.size)
@@ -115,6 +125,20 @@ class Checkpoints:
         # A probe that boils stays at its peak, and reaching that a little later is no miss of it.
         in_peaks[hottest, probes] = np.where(below_peak > -NO_CHANGE, np.abs(miss), np.inf).min(axis=0)
         return np.asarray(np.maximum(in_peaks.max(axis=0), in_doses.sum(axis=0)))
+
+
+def _may_be_thinned(problem: Problem) -> bool:
+    """Whether the field is costly, and the landmarks hold every switch, so that its error is smooth between them."""
+    is_plain = all(each.pulses_before(problem.end) <= _FEW_PULSES for each in problem.schedules)
+    return problem.has_beam and not problem.every_age and is_plain and len(problem.cuts) <= _SWITCHES_CHECKED
+
+
+def _thinned(samples: Array, marks: Array) -> Array:
+    """How many samples each stands for: one just after a mark, where the error is largest, and later 0 or up to 8."""
+    numbers = np.arange(len(samples))
+    since = numbers - np.searchsorted(samples, marks[np.searchsorted(marks, samples, side="right") - 1])
+    kept = np.flatnonzero(np.isin(since, (1, 2, 3, 5)) | (since % 8 == 0))
+    return np.bincount(kept, np.diff(kept, append=len(samples)), len(samples)).astype(float)
 
 
 def fit_measures(found: Array, true: Array) -> dict[str, float]:

@@ -42,7 +42,7 @@ def solve_to_tolerance(
 
     `parts` are for the steps and for the modes, where the solution is a sum of both.
     """
-    mesh, checkpoints, aim = first_mesh(problem), Checkpoints(problem), problem.fd.tolerance
+    mesh, checkpoints, aim = first_mesh(problem), Checkpoints(problem, is_estimate=True), problem.fd.tolerance
     if method == "superposed" and not (parts := SuperposedSolution.parts_of(problem))[1].sources:
         method = "stepped"
 

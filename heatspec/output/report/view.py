@@ -144,7 +144,8 @@ def mark_layers(
         half = (_LETTER * (len(name) + 1) if which == "x" else _LINE) / inches / 2
         if which == "y" and bounds[at + 1] - bounds[at] < 2 * half:  # an interface would strike it through
             continue
-        if all(abs(middle - other) > half + size for other, size in taken):
+        is_clear = middle > 0.8 * half  # of the other axis's numbers
+        if is_clear and all(abs(middle - other) > half + size for other, size in taken):
             taken.append((middle, half))
             x, y, ha, va = (middle, 1.01, "center", "bottom") if which == "x" else (0.99, 1 - middle, "right", "center")
             axes.text(x, y, name, {"color": ink, "fontsize": 8}, ha=ha, va=va, transform=axes.transAxes)

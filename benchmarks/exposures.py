@@ -47,7 +47,7 @@ def _pairs() -> dict[str, tuple[heatspec.Spec, heatspec.Spec]]:
     spot = {"sources.0.beam.path": None, "sources.0.beam.path_period": None, "sources.0.power": "20 mW"}
     pairs = {"A 5 x 5 grid": (grid, grid.changed({"sources.0.beam.grid": None}))}
     pairs["A scan of 100 passes"] = scan, scan.changed(spot)
-    for count, bursts in ((5, 20_000), (20_000, 5), (300, 300)):
+    for count, bursts in ((5, 30), (40, 40), (5, 20_000), (20_000, 5), (300, 300)):
         period = 1 / (count * bursts)
         train = {"duration": f"{period / 4} s", "period": f"{period} s", "count": count * bursts}
         changes = {

@@ -19,6 +19,7 @@ PAST_BOILING = BOILING + 1e-5  # so that boiling water, given as a boundary, doe
 # The search only finds the place. The peak is then read there, and is off by the square of the error in the place.
 _SEARCH_SLACK = 100.0
 _MOST_ROUNDS = 12
+_MOST_PULSED, _RIPPLES = 1500, (1e-4, 1e-3, 1e-2)  # more panels of a scan than that would take minutes
 _MOST_MOMENTS = 200  # at which the place of a scan is tried
 
 
@@ -56,6 +57,8 @@ def hot_places(
     """
     problem, tolerance = solution.problem, min(_SEARCH_SLACK * time_tolerance(solution), 1e-3)
     timeline, panels, margin = Timeline(solution, until, for_peaks=True), list[Array](), 0.03 if problem.scans else 0.1
+    # The tolerances to which it is followed at best: the passing of a rim, and pulses that are taken as their mean.
+    loosened = [tolerance for _, beam in problem.scans if beam.rims]
 
     def measure(course: History, x: Array) -> Array:
         # Between the points a peak lies within a few per cent of the range, as it does between the times.
@@ -74,7 +77,10 @@ def hot_places(
         if not (problem.scans and panels):
             return timeline.figure(solution, measure, in_time)
         origin, low, high = hot_panels()  # a scan is costly to read closely, so that keeps to the hottest moments
-        return timeline.during(origin + low**2, origin + high**2).figure(solution, measure, in_time)
+        hot = timeline.during(origin + low**2, origin + high**2)
+        if hot.walked_panels > _MOST_PULSED and (rougher := _as_mean_power(solution, in_time)):
+            loosened.append(in_time := rougher)
+        return hot.figure(solution, measure, in_time)
 
     def below_the_beams() -> np.ndarray:
         origin, _, high = hot_panels()
@@ -84,11 +90,19 @@ def hot_places(
 
     cells, most = _heated_cells(solution, must_not_boil), affordable_cells(problem)
     places, doubt = find_greatest(figure, tolerance, cells, NO_CHANGE, tolerance, most, below_the_beams)
-    if any(beam.rims for _, beam in problem.scans):  # their passing is followed to the search's tolerance alone
-        doubt += tolerance * float(np.ptp(np.hstack(panels)[-1]))
+    if loosened:
+        doubt += max(loosened) * float(np.ptp(np.hstack(panels)[-1]))
     # A place just above an interface is the interface, which reads its upper side.
     places[:, 0] = np.maximum(places[:, 0], snapped(places[:, 0], problem.edges, 3 * ROUNDING * problem.depth))
     return places, timeline if problem.scans else timeline.only(hot_panels()), doubt
+
+
+def _as_mean_power(solution: Solution, finest: float) -> float | None:
+    """The least tolerance from this one up at which pulses ripple so little that their mean stands for them."""
+    rougher = (each for each in _RIPPLES if each >= finest)
+    return next(
+        (each for each in rougher if solution.within(each).problem.schedules != solution.problem.schedules), None
+    )
 
 
 def peaks_at(solution: Solution, course: History, x: Array, r: Array) -> tuple[Array, Array]:

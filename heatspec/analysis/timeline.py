@@ -24,7 +24,7 @@ _PANELS_AT_ONCE = 150_000  # over all points, which keeps a History under 25 MB 
 # The cost grows as their square. A search has blocks of 0.6 % of the train, and what it finds is read closely.
 FEW_POINTS, _AT_MANY_POINTS = 4, 0.02
 _PASSING = 6.0  # how far a scan moves in one panel, in widths of its beam or in distances from it
-_PANELS_OF_PASSING = 6
+_PANELS_OF_PASSING, _MOST_PASSED = 5, 200
 _FRONT_SPAN = 0.1  # of the shortest time. The first blocks are then three diffusion lengths wide, and resolve a front.
 
 
@@ -120,6 +120,11 @@ class Timeline:
             self._cover = replace(self._cover, panels=self._past_fronts(self._cover.panels))
 
     @property
+    def walked_panels(self) -> int:
+        """Those outside long trains."""
+        return len(self._cover.panels[0])
+
+    @property
     def is_sampled(self) -> bool:
         return bool(self._cover.long_trains)
 
@@ -147,7 +152,8 @@ class Timeline:
         if (simpler := solution.within(tolerance)).problem is not solution.problem:
             return self._narrowing(Timeline(simpler, self._end, self._for_peaks)).figure(simpler, measure, tolerance)
         scans = self._problem.scans
-        count = max(2, _PANELS_AT_ONCE // (self._cover.size(tolerance) * (_PANELS_OF_PASSING if scans else 1)))
+        size = self._cover.size(tolerance)  # a scan's passing divides panels, unless they are short already
+        count = max(2, _PANELS_AT_ONCE // (size + min(size, _MOST_PASSED) * _PANELS_OF_PASSING * bool(scans)))
         searching = copy(self)
         searching._is_search = True
 

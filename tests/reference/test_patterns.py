@@ -162,6 +162,17 @@ def test_no_pulse_of_a_scan_is_hotter_than_the_hottest_place(seed):
     )
 
 
+def test_the_hottest_place_under_many_small_pulses_is_within_its_error():
+    path = [["0 s", "0 mm", "0 mm"], ["0.1 s", "0.8 mm", "0 mm"]]
+    written = half_space(4, {"path": path}, {"duration": "1 us", "period": "0.1 ms", "count": 1000}, 0.15)
+    written["sources"][0]["type"], written["layers"][0]["absorption"] = "beer_lambert", "50 1/cm"
+    result = heatspec.run(written)
+    hottest, ends = result.summary["hottest"], 1e-4 * np.arange(500, 1000) + 1e-6
+    highest = result.temperature([0, 1e-6], ends, y=np.linspace(4e-4, 8e-4, 41), z=0.0).max()
+    assert 1e-5 < hottest["error_K"] / (highest - 37) < 0.02
+    assert hottest["peak_degC"] == pytest.approx(highest, abs=hottest["error_K"] / 10)
+
+
 def test_a_row_of_spots_can_be_scanned():
     placing = {
         "path": [["0 s", "0 mm", "0 mm"], ["0.2 s", "1 mm", "0 mm"]],

@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 from peers import fipy_box
 from peers.grading import graded_depths
+from reference import probes_alone
 from timing import best_seconds, readable
 
 import heatspec
-from heatspec.compiler import compile_spec
 from heatspec.model.threads import one_thread
-from heatspec.runner.solver import solve_on_fd
 
 SPECS = Path(__file__).parents[1] / "specs"
 ERROR = 1e-2
@@ -72,17 +71,16 @@ def cost_table() -> list[str]:
 
 @one_thread()
 def scan_table() -> list[str]:
-    """FiPy gets the grid with the fewest cells that meets the error, of those that are tried."""
-    exact, spec = heatspec.run(LINE_SCAN), heatspec.load(LINE_SCAN, {"fd.tolerance": ERROR})
+    """Of the settings tried that meet the error, FiPy gets the fewest cells and heatspec the loosest tolerance."""
+    exact = heatspec.run(LINE_SCAN)
     problem, change = exact.problem, exact.probes.values - 37
 
     def error(probes: np.ndarray) -> float:
         return float(np.linalg.norm(probes - 37 - change) / np.linalg.norm(change))
 
-    def probes() -> np.ndarray:
-        own = compile_spec(spec)
-        return solve_on_fd(own).point_sampler(own.probe_depths, own.probe_radii)(own.times)
-
+    specs = (heatspec.load(LINE_SCAN, {"fd.tolerance": each * ERROR}) for each in (10, 3, 1))
+    spec = next(each for each in specs if error(probes_alone(each)) <= ERROR)
+    probes = partial(probes_alone, spec)
     for per_width, density in sorted(product((2, 3, 4, 5, 6, 8), (3, 5, 8)), key=lambda each: each[0] ** 2 * each[1]):
         peer = partial(fipy_box.solve, problem, graded_depths(problem, density, 0.5, problem.edges), per_width, 1)
         if (reached := error(peer())) <= ERROR:

@@ -70,7 +70,7 @@ def find_lesion(solution: Solution) -> Lesion | None:
     problem, timeline = solution.problem, Timeline(solution)
     tolerance = max(time_tolerance(solution), _PATTERN_TOLERANCE if problem.patterns else 0.0)
     read = partial(timeline.figure, solution, partial(graded_log_damage, problem))
-    if not len(cells := _cells_at_risk(solution, read(max(10 * tolerance, _TO_RULE_OUT)), timeline.is_sampled)):
+    if not len(cells := _cells_at_risk(solution, read(max(10 * tolerance, _TO_RULE_OUT)))):
         return None
     precision = min(max(_PRECISION * tolerance, 1e-6), 1e-2)
     if problem.patterns:  # a few cells that stay can afford more
@@ -113,18 +113,17 @@ def log_damage_at(solution: Solution, places: Array) -> Array:
     return graded_log_damage(solution.problem, history([solution], *as_points(places)), places[:, DEPTH])
 
 
-def _cells_at_risk(solution: Solution, figure: Figure, is_costly: bool) -> Cells:
-    """From a rough figure. In depth alone, that is worth reading only where a close one is costly."""
+def _cells_at_risk(solution: Solution, figure: Figure) -> Cells:
     problem, cells = solution.problem, axis_cells(solution)
     cells = cells[takes_damage(problem, cells.high[:, DEPTH])]
     if not len(cells):
         return cells
     if problem.patterns and (width := hot_margin(problem)) < math.inf:
         return _around_pattern(solution, figure, cells, width)
-    if not ((problem.has_beam or is_costly) and problem.is_hottest_on_axis):
+    if not (problem.has_beam and problem.is_hottest_on_axis):
         return all_radii(solution, cells)
     cells = cells[Piecewise.of(figure, cells, lobatto(11)).bounds()[1] >= -_NEAR_INJURY / 3]
-    if not (rings := all_radii(solution, cells)).has_width:
+    if not len(rings := all_radii(solution, cells)):
         return rings
     # The damage falls outwards, so a ring is at risk only if its inner side is.
     inner = Cells(rings.low, np.column_stack([rings.high[:, DEPTH], rings.low[:, RADIUS]]))

@@ -16,6 +16,7 @@ from heatspec.model.solution import State
 # under 2 MB. By trial on the example specs and on a flat-top beam on skin.
 _BYTES = 300_000
 _STRIDE = 11  # of the values of a large array, from which its digits are counted
+_FIRST_VECTORS = 256
 _SKETCH = 3  # rows for each column. By trial, more make the result no smaller.
 
 
@@ -28,8 +29,8 @@ def compacted(name: str, values: Array, axes: tuple[int, ...], step: float) -> S
     bases = {}
     for axis in axes:
         rows = np.moveaxis(values, axis, -1).reshape(-1, values.shape[axis])
-        basis = np.linalg.svd(np.linalg.qr(_sketch(rows), mode="r"), full_matrices=False).Vh
-        bases[axis], values = basis, _along(axis, basis, values)
+        bases[axis] = _basis(rows, step)
+        values = _along(axis, bases[axis], values)
     finest = max(step / 4**7, float(np.spacing(max(values.max(), -values.min()))))
     step, sizes = max(step, finest), np.abs(values).ravel()
     sizes = sizes[:: (stride := _STRIDE if sizes.size > _BYTES else 1)]
@@ -63,9 +64,19 @@ def expanded(name: str, state: Mapping[str, np.ndarray]) -> Array:
     return np.ascontiguousarray(values)
 
 
-def _sketch(rows: Array) -> Array:
-    """Sums of rows with random signs, which have nearly the same singular vectors. Any basis loses no digit."""
-    count = _SKETCH * rows.shape[1]
+def _basis(rows: Array, step: float) -> Array:
+    """Their singular vectors. Of very many, only enough to leave less than the rounding does."""
+    count = _FIRST_VECTORS
+    while 4 * count < min(rows.shape):
+        basis = np.linalg.svd(_sketch(rows, count), full_matrices=False).Vh
+        if np.abs(rows - (rows @ basis.T) @ basis).max() <= step / 2:
+            return basis
+        count *= 2
+    return np.linalg.svd(np.linalg.qr(_sketch(rows, _SKETCH * rows.shape[1]), mode="r"), full_matrices=False).Vh
+
+
+def _sketch(rows: Array, count: int) -> Array:
+    """At least so many sums of rows with random signs, which have nearly the same singular vectors."""
     if (layers := len(rows) // count) < 2:
         return rows
     signs = np.random.default_rng(0).choice([-1.0, 1.0], (layers, count))

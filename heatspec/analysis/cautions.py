@@ -8,14 +8,13 @@ from heatspec.analysis.history import History
 from heatspec.analysis.hottest import Peak
 from heatspec.analysis.quadrature import LogRate
 from heatspec.analysis.score import landmarks
-from heatspec.analysis.settling import resting_rate, still_accruing, still_rising
+from heatspec.analysis.settling import RESTING_DAMAGE, resting_rate, still_accruing, still_rising
 from heatspec.analysis.timeline import time_tolerance
 from heatspec.model.arrays import ZERO_CELSIUS, Array
 from heatspec.model.problem import Probe
 from heatspec.model.solution import Solution
 
 _MOST_NAMED = 8
-_NOTABLE_DAMAGE = 0.1
 _MOST_GLANCES = 2000  # of a long log's rows or steps, each of which takes a whole field
 
 
@@ -62,7 +61,7 @@ def at_the_end(
             f"The run ends at {problem.end:g} s, but the exposure goes on until {problem.last_stop:g} s. "
             "Peaks, doses and the lesion count only the part before time.end, and may still be rising."
         )
-    if (resting := resting_rate(problem) * problem.end) > _NOTABLE_DAMAGE:
+    if (resting := resting_rate(problem) * problem.end) > RESTING_DAMAGE:
         yield (
             f"With these Arrhenius constants, tissue that is not heated at all takes a damage of {resting:.2g} by "
             f"{problem.end:g} s. The damages and the lesion include that, and grow with time.end."

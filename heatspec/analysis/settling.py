@@ -29,7 +29,7 @@ _COOLED, _BODY = 2.0, 37.0
 _DOSE_LEFT = 1e-4  # as a share of the whole dose
 _RISE_LEFT = 1e-4  # as a share of the largest change of temperature
 # Some Arrhenius sets injure even resting tissue within hours. The cooling is followed until that takes this damage.
-_RESTING_DAMAGE = 0.1
+RESTING_DAMAGE = 0.1
 _FIRST_COOLING = 8.0  # times the exposure, and then times the last try
 _TIME_CONSTANTS = 10.0  # leave exp(-10) of the heat
 _UNKNOWN_FUTURE = 30.0  # times the exposure, under a boundary's expression: it may swing or climb for ever
@@ -121,7 +121,7 @@ def cooled_by(problem: Problem) -> float:
     cooling = _TIME_CONSTANTS * stored * (inner + (1 / outward if outward else 0.0))
     if any(isinstance(function, Expression) for end in problem.boundaries for function in end.functions):
         cooling = min(cooling, _UNKNOWN_FUTURE * over)
-    cooling = min(cooling, _RESTING_DAMAGE / max(resting_rate(problem), 1e-300))
+    cooling = min(cooling, RESTING_DAMAGE / max(resting_rate(problem), 1e-300))
     return max(min([over + cooling, *(_LONGEST * each.duration for each in problem.schedules)]), over)
 
 

@@ -43,9 +43,11 @@ def _repeated(one: Schedule, cycles: Schedule, rates: Array, t: Array) -> Array:
     """To a pulse or a train in each of the cycles: the latest one's, and a geometric sum of those before."""
     number, since = cycles.latest_pulse(t)
     phases = distinct(since, _SAME_PHASE * t.max(initial=0.0))
-    phase: np.ndarray | slice = np.searchsorted(phases, since, side="right") - 1
+    phase: np.ndarray | slice
     if 2 * len(phases) > len(t):  # too few are shared to pay for the copies
         phases, phase = since, slice(len(t))
+    else:
+        phase = np.searchsorted(phases, since, side="right") - 1
     latest = pulse_response(one, rates, np.append(phases, cycles.duration))
     left = latest[-1] * decay(np.maximum(phases + cycles.period - cycles.duration, 0.0), rates)
     response = geometric_sum(number, cycles.period, rates)

@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from heatspec.discrete.rules import lobatto
 from heatspec.model.arrays import ROUNDING, Array, Indices
@@ -87,6 +86,8 @@ class Grid:
             matrix = np.zeros((len(x), self.size))
             matrix[np.arange(len(x))[:, None], nodes] = weights
         else:
+            from scipy.sparse import csr_array  # slow to import, and a usual grid does without
+
             firsts = np.arange(len(x) + 1) * (self.degree + 1)
             matrix = csr_array((weights.ravel(), nodes.ravel(), firsts), shape=(len(x), self.size))
         return lambda nodal: (matrix @ nodal.reshape(len(nodal), -1)).reshape(len(x), *nodal.shape[1:])

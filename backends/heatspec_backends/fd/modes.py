@@ -44,11 +44,7 @@ class Spectrum:
         is_separable = len(sinks) > 1 and np.allclose(self._added, self._added[:, :1], 1e-12, 0.0)
         self._with_sinks = partial(Spectrum, band, capacity, span=span, effort=effort)
         self._wide = self._with_sinks(0 * sinks[:1]) if is_separable else None
-        self._sinks, self._shape = sinks, sinks.shape
-        below = np.minimum(np.arange(len(band))[:, None] + np.arange(len(capacity)), len(capacity) - 1)
-        # The radial modes are uncoupled, so they lie end to end in one band.
-        self._band = np.tile(band / (self._root * self._root[below]), len(sinks))
-        self._band[0] += self._added.ravel()
+        self._stiffness, self._sinks = band, sinks
         self._span, self._effort = span, effort
         self._shift = 1 / math.sqrt(span[0] * span[1])
         self._complete: tuple[Array, Array] | None = None
@@ -72,7 +68,7 @@ class Spectrum:
             loads = loads + loads[..., :1] * self._centre
             loads[..., 0] = 0.0
         scaled = (loads / self._root).transpose(1, 0, 2)
-        radial, size = self._shape
+        radial, size = self._sinks.shape
         followed = np.hstack([scaled, np.eye(1, size, 1)[None]]) if is_curved else scaled
         is_small = copies * radial * size <= (_DENSE_IF_CURVED if is_curved else _ALWAYS_DENSE)
         if self._complete or is_small or 1.5 * followed.shape[1] * self._krylov_size > size:
@@ -89,7 +85,7 @@ class Spectrum:
         return Modes(rates, shapes, modal.transpose(1, 0, 2))
 
     def _decompose(self, basis: Array | None) -> tuple[Array, Array]:
-        radial, size = self._shape
+        radial, size = self._sinks.shape
         if basis is None:
             values, vectors = np.linalg.eigh([self._inverse(mode * size, size) for mode in range(radial)])
         else:
@@ -103,6 +99,15 @@ class Spectrum:
         # Read with one more element per column, a dense matrix has its diagonals as rows.
         dense[:, : len(self._factor)] = self._factor[:, first : first + size].T
         return np.asarray(lapack.dpotri(dense.ravel()[: size * size].reshape(size, size).T, lower=1, overwrite_c=1)[0])
+
+    @cached_property
+    def _band(self) -> Array:
+        """The radial modes are uncoupled, so they lie end to end in one band."""
+        size = len(self._root)
+        below = np.minimum(np.arange(len(self._stiffness))[:, None] + np.arange(size), size - 1)
+        band = np.tile(self._stiffness / (self._root * self._root[below]), len(self._sinks))
+        band[0] += self._added.ravel()
+        return np.asarray(band)
 
     @cached_property
     def _factor(self) -> Array:

@@ -1,9 +1,9 @@
 """Spots that stay: T(x, place, t) is the sum over the centres of one spot's T(x, |place - centre|, t)."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from heatspec.analysis.cells import mesh_of
 from heatspec.discrete.rules import lobatto
@@ -11,6 +11,9 @@ from heatspec.model.arrays import Array
 from heatspec.model.pattern import Pattern
 from heatspec.model.problem import Probe, Problem
 from heatspec.model.solution import Sampler, Solution
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _NODES = 15  # in a radial block, which hold the reference solver's own polynomials
 _PAIRS_AT_ONCE = 1 << 17
@@ -25,8 +28,10 @@ class Radii:
         self.edges, self.widths, self._rule = edges, np.diff(edges), lobatto(min(count, _NODES))
         self.nodes = np.append(0.0, edges[:-1, None] + self.widths[:, None] * self._rule.nodes[1:])
 
-    def weights(self, places: np.ndarray, centres: np.ndarray) -> csr_array:
+    def weights(self, places: np.ndarray, centres: np.ndarray) -> "csr_array":
         """Of the nodes in the sum over the centres, shaped (places, nodes)."""
+        from scipy.sparse import csr_array  # slow to import, and every run imports this module
+
         r, count = np.abs(places[:, None] - centres), len(self._rule.nodes)
         block = np.searchsorted(self.edges[1:-1], r)
         shares = (r - self.edges[block]) / self.widths[block]
